@@ -8,18 +8,18 @@ import pytest
 
 import ciwait
 from ciwait.kube.clock import ServerClock
+from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.causes import Severity
 from ciwait.model.kinds import Kind
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, Resource, Wait
 from ciwait.model.verdict import waiting
-from ciwait.rules.arrival import image_matches
-from ciwait.rules.catalog import Catalog, candidates, status_schema_in, unknown_kind
-from ciwait.rules.causes import CAUSES, Severity
-from ciwait.rules.endings import Limits, conclude, creation_window, result_of
-from ciwait.rules.faults.images import classify_pull_error
-from ciwait.rules.findings import Assessment, Fault, Finding
-from ciwait.rules.hope import retries_soon, standing
-from ciwait.rules.intent import seeks_health
+from ciwait.rules.pods.faults.images import classify_pull_error
+from ciwait.rules.policy.deadlines import Limits, conclude, creation_window, result_of
+from ciwait.rules.policy.patience import retries_soon, standing
+from ciwait.rules.wait.explicit_checks import seeks_health
+from ciwait.rules.wait.kind_names import Catalog, candidates, status_schema_in, unknown_kind
+from ciwait.rules.wait.versions import image_matches
 
 POD = parse_object({"apiVersion": "v1", "kind": "Pod"})
 DOCS = Path(__file__).parents[2] / "docs" / "causes.md"
@@ -107,7 +107,7 @@ def test_only_a_check_that_asks_for_health_is_failed_by_a_fault(language, text, 
 def test_hope_gives_one_more_attempt_after_the_others_pass(
     cause, mode, others_starting, attempt_began, expected
 ):
-    fault = Fault(cause, POD, "", "", due=True, attempt_began=attempt_began)
+    fault = Fault(Cause(cause), POD, "", "", due=True, attempt_began=attempt_began)
     faults = [(Finding(POD, wait(fail_mode=mode), waiting("")), fault)]
     assert standing(faults, others_starting=others_starting, last_other_passed=60) == expected
 
@@ -118,7 +118,7 @@ def test_hope_gives_one_more_attempt_after_the_others_pass(
     ids=["not tried since", "has tried", "overdue", "in a long back-off"],
 )
 def test_hope_waits_a_while_for_another_waits_next_attempt(failures, attempt_began, now, expected):
-    fault = Fault("crash-loop", POD, "", "", failures=failures, attempt_began=attempt_began)
+    fault = Fault(Cause.CRASH_LOOP, POD, "", "", failures=failures, attempt_began=attempt_began)
     other = Assessment("waiting", "", findings=[Finding(POD, wait(), waiting(""), [fault])])
     assert retries_soon(other, most=4, last_passed=30, now=now) == expected
 
@@ -216,15 +216,14 @@ def test_the_servers_clock_is_never_overestimated(skew):
 
 def test_every_cause_is_documented_with_its_grace():
     entries = dict(re.findall(r"^### (\S+)\n(.*)", DOCS.read_text(encoding="utf-8"), re.M))
-    assert entries.keys() == CAUSES.keys()
-    for name, cause in CAUSES.items():
+    assert entries.keys() == set(Cause)
+    for cause in Cause:
         if cause.severity is Severity.MAY_HEAL:
-            assert entries[name].startswith(f"Grace: {cause.grace}s.")
+            assert entries[cause].startswith(f"Grace: {cause.grace}s.")
 
 
 def test_every_cause_is_used():
     package = Path(ciwait.__file__).parent
     sources = (path for path in package.rglob("*.py") if path.name != "causes.py")
     text = "".join(path.read_text(encoding="utf-8") for path in sources)
-    built = {"startup-probe"}  # from the probe's name
-    assert {name for name in CAUSES if f'"{name}"' not in text} == built
+    assert [cause for cause in Cause if f"Cause.{cause.name}" not in text] == []

@@ -5,8 +5,8 @@ import pytest
 from ciwait.engine.board import Board
 from ciwait.engine.tracker import Tracker
 from ciwait.model.kinds import Kind
-from ciwait.rules.endings import Ending
-from ciwait.rules.hope import has_fault_of_its_own, retries_soon
+from ciwait.rules.policy.deadlines import Ending
+from ciwait.rules.policy.patience import has_fault_of_its_own, retries_soon
 from tests.rules.test_pod_faults import container, ended, event, obj, pod, running, told, watch
 from tests.rules.world import START, Watcher, World, stamp
 

@@ -9,11 +9,11 @@ from ciwait.model.kinds import built_in
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.pods import Event, Pod
-from ciwait.rules.assess import assess, query_for
-from ciwait.rules.diagnosis import Case, diagnose
-from ciwait.rules.endings import Limits, conclude
-from ciwait.rules.hope import standing
+from ciwait.rules.diagnosis.diagnose import Case, diagnose
+from ciwait.rules.policy.deadlines import Limits, conclude
+from ciwait.rules.policy.patience import standing
 from ciwait.rules.scene import Scene
+from ciwait.rules.wait.assess import assess, query_for
 
 START = 1_800_000_000.0
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ciwait.cli.arguments import Invocation
 from ciwait.cli.signals import Cancellation, Interrupted
 from ciwait.engine.stopwatch import Stopwatch
+from ciwait.model.causes import Cause
 from ciwait.model.errors import ClusterError, InputError
 from ciwait.model.plan import Plan
 from ciwait.model.records import (
@@ -47,13 +48,13 @@ class Gate:
         except InputError as error:
             result = replace(self._result("invalid"), problems=error.problems)
         except ClusterError as error:
-            result = self._error("credentials", f"no cluster to read: {error}")
+            result = self._error(Cause.CREDENTIALS, f"no cluster to read: {error}")
         except Exception as error:
             result = self._error(
-                "internal-error", "ciwait has a bug; please report it", _where(error)
+                Cause.INTERNAL_ERROR, "ciwait has a bug; please report it", _where(error)
             )
         if signal := self.cancellation.signal:
-            diagnosis = Diagnosis("cancelled", f"cancelled by {signal.name}")
+            diagnosis = Diagnosis(Cause.CANCELLED, f"cancelled by {signal.name}")
             result = replace(
                 result, result="cancelled", exit_code=128 + signal, diagnosis=diagnosis
             )
@@ -99,7 +100,7 @@ class Gate:
             warnings=self.warnings,
         )
 
-    def _error(self, cause: str, headline: str, *details: Detail) -> RunResult:
+    def _error(self, cause: Cause, headline: str, *details: Detail) -> RunResult:
         return replace(self._result("error"), diagnosis=Diagnosis(cause, headline, details))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Set
 from math import inf
 
 from ciwait.engine.tracker import Tracker
-from ciwait.rules.hope import NO_PARTS, has_fault_of_its_own, parts_of
+from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_of
 
 
 class Board:

@@ -17,7 +17,7 @@ from ciwait.model.kinds import CONFIG_MAP, EVENT, SECRET, Kind
 from ciwait.model.options import RunOptions
 from ciwait.model.query import Query
 from ciwait.model.records import Step
-from ciwait.rules.access import denial
+from ciwait.rules.diagnosis.roles import denial
 
 # Past these, one wider feed is cheaper than many narrow ones.
 _MOST_IN_A_NAMESPACE = 4

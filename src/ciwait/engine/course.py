@@ -12,11 +12,11 @@ from ciwait.engine.live import Live
 from ciwait.engine.narrator import Narrator
 from ciwait.engine.prospects import Prospects
 from ciwait.engine.tracker import Tracker
-from ciwait.rules.causes import CAUSES
-from ciwait.rules.endings import DEFAULT_WINDOW, Ending, Limits, conclude, creation_window
-from ciwait.rules.findings import Assessment, merge
-from ciwait.rules.hope import Standing, most_failures, standing
-from ciwait.rules.words import some
+from ciwait.model.assessment import Assessment, merge
+from ciwait.model.causes import Cause
+from ciwait.model.words import some
+from ciwait.rules.policy.deadlines import DEFAULT_WINDOW, Ending, Limits, conclude, creation_window
+from ciwait.rules.policy.patience import Standing, most_failures, standing
 
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
@@ -57,7 +57,7 @@ class Course:
         if assessment and not tracker.loading:
             self.latest_deadline = max(self.latest_deadline, tracker.wait.timeout)
             present = assessment.state != "absent"
-            tracker.has_appeared |= present and assessment.cause != "kind-not-found"
+            tracker.has_appeared |= present and assessment.cause != Cause.KIND_NOT_FOUND
             tracker.gone_at = None if present else tracker.gone_at or now
             self._look_around(tracker, assessment, now)
             if tracker.ending and assessment.state != "ready":
@@ -87,7 +87,7 @@ class Course:
         ending = conclude(assessment, tracker.wait, stands, limits, now)
         if (
             tracker.wait.one_of_several
-            and assessment.cause == "not-found"
+            and assessment.cause == Cause.NOT_FOUND
             and not tracker.has_appeared
         ):
             if tracker.cluster.context in self._board.matched_one_of_several:
@@ -129,7 +129,7 @@ class Course:
             and assessment.state != "failed"
         ):
             fault = merge(fault for _, fault in assessment.faults)[0][0]
-            tracker.message = CAUSES[fault.cause].title
+            tracker.message = fault.cause.label
         tracker.message, *tracker.said_with_it = tracker.message.splitlines() or [""]
         if tracker.wait.blocking:
             self.failed_at = min(self.failed_at, now)
@@ -144,7 +144,7 @@ class Course:
         cluster = tracker.cluster
         why = cluster.client.transport.holdup() or cluster.last_error or "no answer"
         tracker.message = f"the cluster is out of reach: {why}"
-        self.end(tracker, Ending("error", cause="cluster-unreachable"), now)
+        self.end(tracker, Ending("error", cause=Cause.CLUSTER_UNREACHABLE), now)
 
     def settle_explicit_waits(self) -> None:
         """After a whole turn, when every wait on an object has seen the same change."""
@@ -220,12 +220,16 @@ class Course:
     def _limits(self, tracker: Tracker, assessment: Assessment) -> Limits:
         wait, appear_by, active_by = tracker.wait, inf, inf
         window = creation_window(wait)
-        if assessment.cause == "result-unknown":
+        if assessment.cause == Cause.RESULT_UNKNOWN:
             appear_by = (tracker.gone_at or 0) + (DEFAULT_WINDOW if window is None else window)
         elif assessment.state == "absent" and not tracker.has_appeared:
             appear_by = self._board.window_closes(DEFAULT_WINDOW) if window is None else window
         # A stability period asks for just that: nothing happening.
-        if wait.no_activity_timeout and tracker.has_appeared and assessment.cause != "not-stable":
+        if (
+            wait.no_activity_timeout
+            and tracker.has_appeared
+            and assessment.cause != Cause.NOT_STABLE
+        ):
             active_by = tracker.active_at + wait.no_activity_timeout
         return Limits(self.deadline(tracker), appear_by, active_by)
 

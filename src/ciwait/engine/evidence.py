@@ -11,10 +11,10 @@ from ciwait.engine.source import Post
 from ciwait.engine.tracker import Tracker
 from ciwait.kube.logs import fetch_excerpt
 from ciwait.kube.reader import Loaded, Reader, Refused, Update
+from ciwait.model.assessment import Fault, Finding, merge
+from ciwait.model.causes import Severity
 from ciwait.model.query import LogExcerpt, LogRequest, Query
-from ciwait.rules.access import POD_LOGS, denial
-from ciwait.rules.causes import Severity
-from ciwait.rules.findings import Fault, Finding, merge
+from ciwait.rules.diagnosis.roles import POD_LOGS, denial
 from ciwait.rules.messages import gist
 
 _AT_ONCE = 8

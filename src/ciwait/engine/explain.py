@@ -3,10 +3,11 @@
 from ciwait.engine.evidence import Evidence
 from ciwait.engine.judge import Judge
 from ciwait.engine.tracker import Tracker
+from ciwait.model.assessment import Fault, Finding, deaths
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import EVENT
 from ciwait.model.records import Detail, Diagnosis
-from ciwait.rules.diagnosis import Case, diagnose, kubectl
-from ciwait.rules.findings import Fault, Finding, deaths
+from ciwait.rules.diagnosis.diagnose import Case, diagnose, kubectl
 
 # Evidence that takes longer than this is said to be missing.
 _PATIENCE, _LOG_PATIENCE = 2, 4.5
@@ -48,7 +49,7 @@ def _faults(tracker: Tracker) -> list[tuple[Finding, Fault]]:
     assessment = tracker.assessment
     assert assessment is not None
     faults = assessment.faults
-    if deaths(faults) or assessment.cause not in ("job-failed", "result-unknown"):
+    if deaths(faults) or assessment.cause not in (Cause.JOB_FAILED, Cause.RESULT_UNKNOWN):
         return faults
     # A failed Job's last pod is deleted with it.
     return deaths(tracker.last_faults) or faults or list(tracker.last_faults)
@@ -58,7 +59,7 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
     assessment, ending, cluster = tracker.assessment, tracker.ending, tracker.cluster
     assert ending is not None
     details = [Detail("wait", str(tracker.wait.location))] if tracker.wait.location else []
-    cause = ending.cause or (assessment.cause if assessment else "")
+    cause = ending.cause or (assessment and assessment.cause) or Cause.NOT_READY
     if ending.status != "error":
         headline = f"{tracker.wait.name} {ending.how}: {tracker.message}"
         details.append(kubectl(cluster.context, "", "api-resources"))
@@ -66,9 +67,9 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
     details.append(Detail("server", cluster.client.transport.server))
     if tracker.said_with_it:
         details.append(Detail("output", "with the error", tuple(tracker.said_with_it)))
-    if cause == "cluster-unreachable" and assessment:
+    if cause == Cause.CLUSTER_UNREACHABLE and assessment:
         details.append(Detail("last seen", assessment.message))
-    if cause == "forbidden":
+    if cause == Cause.FORBIDDEN:
         namespace = tracker.query.namespace if tracker.query else ""
         details.append(kubectl(cluster.context, namespace, "auth", "can-i", "--list"))
     else:

@@ -8,7 +8,7 @@ from ciwait.engine.course import Course
 from ciwait.engine.freshness import Freshness
 from ciwait.engine.tracker import Tracker
 from ciwait.model.records import Result
-from ciwait.rules.endings import result_of
+from ciwait.rules.policy.deadlines import result_of
 
 # Once the outcome is known: for waits not yet read, and for logs still on their way.
 _LAST_LOOK = 2

@@ -10,16 +10,17 @@ from ciwait.engine.stopwatch import Stopwatch
 from ciwait.engine.sweep import sweep, sweep_queries
 from ciwait.engine.tracker import Tracker
 from ciwait.engine.view import View
+from ciwait.model.assessment import Assessment, deaths
+from ciwait.model.causes import Cause
 from ciwait.model.errors import ApiError, ClusterError, InputError, Location, Problem, status_of
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Plan, Wait
-from ciwait.rules.access import denial
-from ciwait.rules.assess import assess, query_for
-from ciwait.rules.catalog import candidates, known_without_discovery, unknown_kind
-from ciwait.rules.findings import Assessment, deaths
+from ciwait.model.words import some
+from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import some
+from ciwait.rules.wait.assess import assess, query_for
+from ciwait.rules.wait.kind_names import candidates, known_without_discovery, unknown_kind
 
 _LOOK_AGAIN = 0.5  # for a kind that is not served yet
 
@@ -58,7 +59,7 @@ class Judge:
         tracker.assessment, tracker.memory, tracker.judged_at = assessment, scene.memory(), now
         tracker.wait = assessment.wait or tracker.wait
         tracker.wake_at = scene.wake_at - scene.started
-        if view.awaits_schema or assessment.cause == "kind-not-found":
+        if view.awaits_schema or assessment.cause == Cause.KIND_NOT_FOUND:
             tracker.wake_at = min(tracker.wake_at, now + _LOOK_AGAIN)
         faults = assessment.faults
         if faults and (deaths(faults) or not deaths(tracker.last_faults)):
@@ -149,10 +150,10 @@ def _refusal(error: Exception, forbidden: str) -> Assessment:
     if not isinstance(error, ClusterError):
         raise error
     if status_of(error) == 403:
-        return Assessment("denied", f"{forbidden}: {error}", "forbidden")
+        return Assessment("denied", f"{forbidden}: {error}", Cause.FORBIDDEN)
     if isinstance(error, ApiError) and error.status != 401:
         return Assessment(
-            "denied", f"the server answered {error.status}: {error}", "request-refused"
+            "denied", f"the server answered {error.status}: {error}", Cause.REQUEST_REFUSED
         )
     rejected = "the server rejects the credentials: " * isinstance(error, ApiError)
-    return Assessment("denied", f"{rejected}{error}", "credentials")
+    return Assessment("denied", f"{rejected}{error}", Cause.CREDENTIALS)

@@ -18,7 +18,7 @@ from ciwait.model.plan import Logs
 from ciwait.model.pods import Container, Event, Pod
 from ciwait.model.query import LogRequest
 from ciwait.model.records import LogLines
-from ciwait.rules.words import counted
+from ciwait.model.words import counted
 
 MOST_STREAMS = 20
 LINES_AT_ONCE, LINES_A_SECOND = 1000, 100  # for each stream

@@ -6,8 +6,8 @@ from math import inf
 
 from ciwait.engine.board import Board
 from ciwait.engine.tracker import Tracker
-from ciwait.rules.hope import retries_soon
-from ciwait.rules.words import some
+from ciwait.model.words import some
+from ciwait.rules.policy.patience import retries_soon
 
 _NAMED = 3
 _Names = dict[Tracker, str]  # in order

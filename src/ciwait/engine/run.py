@@ -25,7 +25,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.options import RunOptions
 from ciwait.model.plan import Plan, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
-from ciwait.rules.endings import Ending
+from ciwait.rules.policy.deadlines import Ending
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
 

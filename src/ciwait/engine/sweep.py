@@ -6,15 +6,16 @@ from itertools import chain, count
 
 from ciwait.config.skips import is_skipped
 from ciwait.engine.tracker import Tracker
+from ciwait.model.assessment import Assessment
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Resource, Wait
 from ciwait.model.query import Query
-from ciwait.rules.assess import query_for
-from ciwait.rules.findings import Assessment
-from ciwait.rules.members import why_left_out
+from ciwait.model.words import counted, some
 from ciwait.rules.scene import Snapshot
-from ciwait.rules.words import counted, some
+from ciwait.rules.wait.assess import query_for
+from ciwait.rules.wait.matching import why_left_out
 
 _MOST_NAMED = 20
 
@@ -34,7 +35,7 @@ def sweep(
 ) -> tuple[Assessment, list[Obj]]:
     answers = {query: snapshot.find(query) for query in queries}
     if denied := [query.kind.qualified for query, found in answers.items() if found is None]:
-        return Assessment("denied", f"may not read {', '.join(denied)}", "forbidden"), []
+        return Assessment("denied", f"may not read {', '.join(denied)}", Cause.FORBIDDEN), []
     kept, skipped = [], []
     for obj in (obj for found in answers.values() for obj in found or ()):
         if obj.deleting or why_left_out(obj, template, template):
@@ -46,7 +47,7 @@ def sweep(
     but = f"; --skip leaves out {some(sorted(skipped), _MOST_NAMED)}" if skipped else ""
     if not kept and not found_before:
         place = f"namespace {queries[0].namespace}" if queries[0].namespace else "any namespace"
-        return Assessment("absent", f"no workloads in {place}{but}", "not-found"), []
+        return Assessment("absent", f"no workloads in {place}{but}", Cause.NOT_FOUND), []
     kept.sort(key=lambda obj: (obj.namespace, obj.ref))
     return Assessment("ready", f"--all found {counted(len(kept), 'workload')}{but}"), kept
 

@@ -6,12 +6,12 @@ from math import inf
 
 from ciwait.engine.cluster import Cluster
 from ciwait.engine.source import Source
+from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.records import Diagnosis, Progress, Status, WaitResult
-from ciwait.rules.access import roles_for
-from ciwait.rules.endings import Ending
-from ciwait.rules.findings import Assessment, Fault, Finding
+from ciwait.rules.diagnosis.roles import roles_for
+from ciwait.rules.policy.deadlines import Ending
 from ciwait.rules.scene import Memory
 
 

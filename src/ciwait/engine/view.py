@@ -13,7 +13,7 @@ from ciwait.model.kinds import POD, Kind, StatusSchema, built_in
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
-from ciwait.rules.catalog import Catalog
+from ciwait.rules.wait.kind_names import Catalog
 
 
 class View:

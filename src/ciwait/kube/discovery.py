@@ -8,7 +8,7 @@ from ciwait.kube.reader import Loaded, Reader
 from ciwait.model.errors import ApiError, Unreachable
 from ciwait.model.kinds import Kind
 from ciwait.model.shapes import Json, as_maps, as_text, dig
-from ciwait.rules.catalog import Catalog, status_schema_in
+from ciwait.rules.wait.kind_names import Catalog, status_schema_in
 
 _AGGREGATED = ",".join(
     f"{JSON};g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"

@@ -6,6 +6,7 @@ Every string may come from a user or the cluster, unescaped: each report makes i
 from dataclasses import dataclass
 from typing import Literal
 
+from ciwait.model.causes import Cause
 from ciwait.model.errors import Location, Problem
 
 Result = Literal["passed", "failed", "invalid", "timed-out", "error", "cancelled"]
@@ -72,7 +73,7 @@ class Detail:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    cause: str  # a stable identifier, with an entry in docs/causes.md
+    cause: Cause | Status  # the status stands in where a wait has no diagnosis
     headline: str  # "Deployment/api keeps exiting with code 1"
     details: tuple[Detail, ...] = ()
 

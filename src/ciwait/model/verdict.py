@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ciwait.model.causes import Cause
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     state: Literal["ready", "waiting", "failed"]
     message: str
-    cause: str = ""  # why it failed or is held, where there is more to say than "not ready"
+    cause: Cause | None = None  # why it failed or is held, where there is more to say
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     final: bool = False  # ready for good: the object ran to completion
@@ -19,9 +21,9 @@ def ready(message: str, *, note: str = "", warning: str = "", final: bool = Fals
     return Verdict("ready", message, notes=notes, warnings=warnings, final=final)
 
 
-def waiting(message: str, cause: str = "") -> Verdict:
+def waiting(message: str, cause: Cause | None = None) -> Verdict:
     return Verdict("waiting", message, cause)
 
 
-def failed(message: str, cause: str = "resource-failed") -> Verdict:
+def failed(message: str, cause: Cause = Cause.RESOURCE_FAILED) -> Verdict:
     return Verdict("failed", message, cause)

@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import Finding, excused
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, POD, WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.faults import pod_faults
-from ciwait.rules.findings import Finding, excused
 from ciwait.rules.kinds.workloads import is_workload
-from ciwait.rules.pod_state import describe_all
+from ciwait.rules.pods.descriptions import describe_all
+from ciwait.rules.pods.faults import pod_faults
+from ciwait.rules.pods.revisions import RECENT, OwnedPods, deployment_name, pods_of
 from ciwait.rules.readiness import stale_status
-from ciwait.rules.revisions import RECENT, OwnedPods, deployment_name, pods_of
 from ciwait.rules.rollout import stuck_on_old_pod
 from ciwait.rules.scene import Scene
 
 _LONGEST_CHAIN = 8
-_NOT_ABOUT_PODS = ("stale-status", "being-deleted")
+_NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
 # An operator takes a while to pass a change on, and until then the pods are the old version's.
 _TO_REACT = 30
 _JUST_BEFORE = 3  # a pod made this shortly before the change was seen is taken to be its result
@@ -86,11 +87,11 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
             pods.append(pod)
     finding.pods, finding.faults = pods, faults
     if on_trial and any(fault.active and fault.failures for fault in faults):
-        finding.verdict = waiting(f"{verdict.message}, but a container is down", "not-stable")
+        finding.verdict = waiting(f"{verdict.message}, but a container is down", Cause.NOT_STABLE)
     elif verdict.state == "waiting" and (live := [pod for pod in pods if not pod.finished]):
         finding.verdict = waiting(f"{verdict.message} ({describe_all(live, scene)})", verdict.cause)
     elif verdict.state == "waiting" and stuck:
-        finding.verdict = waiting(f"{verdict.message}; {stuck}", "needs-pod-deletion")
+        finding.verdict = waiting(f"{verdict.message}; {stuck}", Cause.NEEDS_POD_DELETION)
     return finding
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ciwait.expr.cel import eval_cel
 from ciwait.expr.generation import staleness
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.kinds import Kind, built_in
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
@@ -11,9 +12,8 @@ from ciwait.model.plan import KindRule, Resource, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules import custom
-from ciwait.rules.causes import Severity
-from ciwait.rules.faults import pod_faults
 from ciwait.rules.kinds import batch, cluster, deployment, network, storage, workloads
+from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.scene import NoCluster, Scene
 
 Rule = Callable[[Obj, Wait, Scene], Verdict]
@@ -72,9 +72,9 @@ def is_custom(group: str) -> bool:
 
 def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     if obj.deleting and not batch.has_finished(obj):
-        return waiting("being deleted", "being-deleted")
+        return waiting("being deleted", Cause.BEING_DELETED)
     if stale := stale_status(obj, wait):
-        return waiting(stale, "stale-status")
+        return waiting(stale, Cause.STALE_STATUS)
     if taught := user_rule(obj.group, obj.kind, scene):
         return _by_user_rule(obj, taught)
     if is_custom(obj.group):
@@ -151,7 +151,7 @@ def _custom(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
             return ready(
                 "exists", warning="its kind declares a status, but it has none" * bool(schema)
             )
-    return waiting("no status yet (if it never gets one, use `state: exists`)", "no-status")
+    return waiting("no status yet (if it never gets one, use `state: exists`)", Cause.NO_STATUS)
 
 
 def _known(obj: Obj, wait: Wait, scene: Scene) -> custom.Known:

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ciwait.model.assessment import Fault, Finding, excused
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
 from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.arrival import images_of
-from ciwait.rules.causes import Severity
-from ciwait.rules.faults import admission, eviction, pod_faults, running
-from ciwait.rules.findings import Fault, Finding, excused
+from ciwait.model.words import counted, some
 from ciwait.rules.kinds.workloads import Replicas, replicas_of
-from ciwait.rules.pod_state import describe_all
-from ciwait.rules.revisions import RECENT, OwnedPods, pods_of
+from ciwait.rules.pods.descriptions import describe_all
+from ciwait.rules.pods.faults import admission, eviction, pod_faults, running
+from ciwait.rules.pods.revisions import RECENT, OwnedPods, pods_of
+from ciwait.rules.pods.stability import unsettled, unsettled_without_pods
 from ciwait.rules.scaling import only_scaled
 from ciwait.rules.scene import Scene
-from ciwait.rules.stability import unsettled, unsettled_without_pods
-from ciwait.rules.words import counted, some
+from ciwait.rules.wait.versions import images_of
 
 ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
@@ -55,7 +55,7 @@ def faults_of_workload(
     obj: Obj, owned: OwnedPods | None, verdict: Verdict, needed: int, wait: Wait, scene: Scene
 ) -> Finding:
     """Faults are due only if they keep `needed` pods out of reach."""
-    if verdict.cause in ("stale-status", "being-deleted"):
+    if verdict.cause in (Cause.STALE_STATUS, Cause.BEING_DELETED):
         return Finding(obj, wait, verdict)
     replicas = replicas_of(obj)
     if owned is None:
@@ -71,7 +71,7 @@ def faults_of_workload(
         faults += filter(None, map(eviction, recent))
     if lacks_pods and (rejected := admission.rejection(owned, wait, scene)):
         faults.append(rejected)
-    if verdict.state == "waiting" and verdict.cause in ("", "needs-pod-deletion"):
+    if verdict.state == "waiting" and verdict.cause in (None, Cause.NEEDS_POD_DELETION):
         verdict = _progress(obj, owned, verdict, needed, scene)
     old_ready = sum(pod.ready for pod in owned.old)
     return Finding(obj, wait, verdict, faults, owned.serving, old_ready, owned.revision)
@@ -80,7 +80,7 @@ def faults_of_workload(
 def job_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
     watched_running = scene.first(("running", obj.uid), verdict.state != "ready")
     needs_pods = watched_running or wait.logs.mode == "follow"
-    if not needs_pods or verdict.cause == "being-deleted":
+    if not needs_pods or verdict.cause == Cause.BEING_DELETED:
         return Finding(obj, wait, verdict)
     owned = pods_of(obj, scene) or OwnedPods(obj)
     faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
@@ -142,12 +142,12 @@ def _out_of_reach(
 
 
 def _progress(obj: Obj, owned: OwnedPods, status: Verdict, needed: int, scene: Scene) -> Verdict:
-    if status.cause == "needs-pod-deletion" and owned.old:
+    if status.cause == Cause.NEEDS_POD_DELETION and owned.old:
         names = some(sorted(pod.name for pod in owned.old), 10)
         return waiting(f"{status.message}; with OnDelete, delete {names}", status.cause)
     starting = [pod for pod in owned.serving if not pod.ready]
     if why := stuck_on_old_pod(obj, owned):
-        return waiting(f"{status.message}; {why}", "needs-pod-deletion")
+        return waiting(f"{status.message}; {why}", Cause.NEEDS_POD_DELETION)
     up = len(owned.serving) - len(starting)
     replicas = replicas_of(obj)
     message = f"{up}/{replicas.desired} {'new ' if owned.old else ''}pods ready"

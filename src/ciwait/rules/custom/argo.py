@@ -1,5 +1,6 @@
 """Argo CD's Application, Argo Rollouts' Rollout and Argo Workflows' CronWorkflow."""
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
@@ -19,7 +20,7 @@ def judge_application(obj: Obj, known: Known) -> Verdict:
     if obj.raw.get("operation") or operation.get("phase") in ("Running", "Terminating"):
         return waiting(f"a sync is under way{detail_of(operation)}")
     if known.check_generation and (why := _why_stale(obj)):
-        return waiting(why, "stale-status")
+        return waiting(why, Cause.STALE_STATUS)
     if sync_failed(obj):
         ended = as_time(operation.get("finishedAt"))
         return gave_up(f"the sync failed{detail_of(operation)}", ended, known)
@@ -29,7 +30,7 @@ def judge_application(obj: Obj, known: Known) -> Verdict:
     sync, health = (as_text(dig(obj.status, key, "status")) for key in ("sync", "health"))
     if (sync, health) != ("Synced", "Healthy"):
         text = f"{sync or 'not compared'}, {health or 'health unknown'}{_culprit(obj)}"
-        return waiting(text, "paused" if health == "Suspended" else "")
+        return waiting(text, Cause.PAUSED if health == "Suspended" else None)
     compared = as_time(obj.status.get("reconciledAt"))
     old = compared and known.run_started and compared < known.run_started
     note = "Argo CD last compared it before this run; only `revision` proves a new commit is live"
@@ -104,7 +105,7 @@ def judge_rollout(obj: Obj, known: Known) -> Verdict:
     if not status:
         return NO_STATUS
     if known.check_generation and _workload_is_newer(obj, known):
-        return waiting("the change to its workloadRef has not been seen yet", "stale-status")
+        return waiting("the change to its workloadRef has not been seen yet", Cause.STALE_STATUS)
     progress = obj.condition("Progressing")
     if status.get("abort") is True or (progress and progress.reason == "RolloutAborted"):
         why = as_text(status.get("message")) or (progress.message if progress else "")
@@ -138,7 +139,7 @@ def _paused(obj: Obj) -> Verdict:
         return waiting(f"pausing for {duration} at step {index + 1} of {len(steps)}")
     if dig(obj.spec, "strategy", "blueGreen", "autoPromotionSeconds"):
         return waiting("pausing before its automatic promotion")
-    return waiting("paused until it is promoted", "paused")
+    return waiting("paused until it is promoted", Cause.PAUSED)
 
 
 def _judge_without_phase(obj: Obj) -> Verdict:

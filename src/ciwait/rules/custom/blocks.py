@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_text, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
@@ -125,7 +126,9 @@ def conditions(*types: str, unless: Sequence[str] = ()) -> Rule:
         subject = subject_of(obj, known)
         for type_ in unless:
             if obj.has(type_):
-                return waiting(str(obj.condition(type_)), "paused" if type_ == "Paused" else "")
+                return waiting(
+                    str(obj.condition(type_)), Cause.PAUSED if type_ == "Paused" else None
+                )
         for type_ in types:
             found = obj.condition(type_)
             if found is None:

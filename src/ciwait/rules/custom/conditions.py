@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, read_conditions
 from ciwait.model.shapes import Json, as_map, as_text
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
@@ -202,4 +203,4 @@ def _by_reason(item: Condition, reason: Tone) -> Signal | None:
 
 def _against(item: Condition, weight: Weight) -> Signal:
     paused = tone_of(item.type if item.true else item.reason) is Tone.PAUSED
-    return Signal(False, weight, str(item), "paused" if paused else "")
+    return Signal(False, weight, str(item), Cause.PAUSED if paused else None)

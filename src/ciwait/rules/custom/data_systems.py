@@ -1,5 +1,6 @@
 """Kafka, PostgreSQL, the Elastic stack, Flink and Spark."""
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
@@ -30,7 +31,7 @@ def kafka_rebalance(obj: Obj, known: Known) -> Verdict:
 def postgres_instances(obj: Obj, known: Known) -> Verdict:
     """The phase stays healthy in hibernation, and for a moment after a change of size."""
     if obj.annotations.get("cnpg.io/hibernation") == "on":
-        return waiting("it is hibernating", "paused")
+        return waiting("it is hibernating", Cause.PAUSED)
     if obj.condition("Ready") and not obj.has("Ready"):
         return waiting(str(obj.condition("Ready")))
     wanted = as_count(obj.spec.get("instances"), 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ciwait.model.causes import Cause
 from ciwait.model.shapes import Json, as_number, as_text, dig
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
 from ciwait.rules.custom.vocabulary import OPERATIONS, Tone, tone_of, word_set, words_of
@@ -135,7 +136,7 @@ def _flag(key: str, value: bool, subject: Subject) -> Signal | None:
         # A longer name is as often a setting, such as `loggingEnabled`, as a state.
         is_state = len(words) == 1 or words[0] in ("is", "has") or words[-1] == "progress"
         weight = Weight.WHOLE if is_state else Weight.DETAIL
-        return Signal(False, weight, text, "paused" if tone is Tone.PAUSED else "")
+        return Signal(False, weight, text, Cause.PAUSED if tone is Tone.PAUSED else None)
     return None
 
 
@@ -160,7 +161,7 @@ def _state(key: str, value: str, detail: str, subject: Subject) -> Signal | None
     if tone in (Tone.BAD, Tone.BUSY, Tone.PAUSED):
         is_past = words_of(key)[0] == "last" and tone is not Tone.BUSY
         weight = Weight.PART if is_past else Weight.WHOLE
-        return Signal(False, weight, text + detail, "paused" if tone is Tone.PAUSED else "")
+        return Signal(False, weight, text + detail, Cause.PAUSED if tone is Tone.PAUSED else None)
     return Signal(False, Weight.DETAIL, text + detail) if main and tone is not Tone.TAKEN else None
 
 

@@ -5,6 +5,7 @@ per analysis interval. Until it has, the phase is the previous release's.
 """
 
 from ciwait.expr.duration import format_duration, parse_duration
+from ciwait.model.causes import Cause
 from ciwait.model.errors import BadValue
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_text, dig
@@ -40,7 +41,9 @@ def judge_canary(obj: Obj, known: Known) -> Verdict:
         return failed(f"Failed: {why}") if phase == "Failed" else ready(phase)
     if settles_at(obj, known) is not None:
         looks = f"Flagger looks for a new revision every {format_duration(_interval(obj))}"
-        return waiting(f"{phase} may be left from the previous release; {looks}", "stale-status")
+        return waiting(
+            f"{phase} may be left from the previous release; {looks}", Cause.STALE_STATUS
+        )
     return _judge_unchanged(obj, known)
 
 
@@ -61,7 +64,7 @@ def _judge_unchanged(obj: Obj, known: Known) -> Verdict:
     changed, decided = rollout.updated if rollout else None, _decided_at(obj)
     if known.target and changed and decided and changed > decided + _MARGIN:
         text = f"{known.target.ref} changed after {phase}, and Flagger has not begun to analyse it"
-        return waiting(text, "stale-status")
+        return waiting(text, Cause.STALE_STATUS)
     return ready(phase, note="Flagger found no new revision to analyse")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.shapes import Json, as_maps, as_number, as_text, as_time
 from ciwait.model.verdict import Verdict, failed, ready, waiting
@@ -99,7 +100,7 @@ def subject_of(obj: Obj, known: Known) -> Subject:
 
 def pause_signals(obj: Obj) -> list[Signal]:
     return [
-        Signal(False, Weight.WHOLE, f"spec.{key} is true", "paused")
+        Signal(False, Weight.WHOLE, f"spec.{key} is true", Cause.PAUSED)
         for key in ("paused", "pause", "suspend", "suspended")
         if obj.spec.get(key) is True
     ]
@@ -144,14 +145,14 @@ def _part_signals(
         signals = [
             signal
             for signal in _block_signals(part, {}, subject._replace(runs_pods=False))
-            if signal.cause != "stale-status" or is_own
+            if signal.cause != Cause.STALE_STATUS or is_own
         ]
         where = f"{path}{name}"
         against = objections(signals)
         favour = [signal for signal in signals if signal.ok]
         if against and against[0].weight > Weight.DETAIL:
             weight = _complaint_weight(part, where, depth if outer_speaks else 1)
-            cause = against[0].cause if against[0].cause == "stale-status" else ""
+            cause = against[0].cause if against[0].cause == Cause.STALE_STATUS else None
             yield Signal(False, weight, f"{where}: {against[0].text}", cause)
         elif against:
             yield Signal(False, Weight.DETAIL, f"{where}: {against[0].text}")
@@ -199,7 +200,7 @@ def _dead_end(obj: Obj, conditions: Sequence[Condition], subject: Subject) -> Ve
     fresh = [item for item in conditions if not subject.is_behind(item.generation)]
     for item in fresh:
         if item.true and item.type.lower() == "stalled":
-            return failed(str(item), "stalled")
+            return failed(str(item), Cause.STALLED)
     if not subject.one_shot or not any(as_time(obj.status.get(key)) for key in _END_TIMES):
         return None
     for key, value in obj.status.items():

@@ -1,5 +1,6 @@
 """OpenShift's own kinds, and the Operator Lifecycle Manager's."""
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
@@ -23,7 +24,7 @@ def subscription(obj: Obj, known: Known) -> Verdict:
         # Manual approval is how a version is pinned.
         return ready(f"{installed} is installed", note=f"{newest} awaits approval")
     if pending and pending.true:
-        return waiting(str(pending), "paused" if needs_approval else "")
+        return waiting(str(pending), Cause.PAUSED if needs_approval else None)
     if status.get("state") == "AtLatestKnown" and installed and newest in ("", installed):
         note = f"OLM says so once it exists; wait for csv/{installed} to know that it runs"
         return ready(f"{installed} is installed", note=note)

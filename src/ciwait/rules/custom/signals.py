@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.verdict import Verdict, waiting
 from ciwait.rules.custom.known import Known
 
-NO_STATUS = waiting("its controller has not written a status yet", "no-status")
+NO_STATUS = waiting("its controller has not written a status yet", Cause.NO_STATUS)
 
 _MOST_SHOWN = 3
 _LONGEST = 400
@@ -26,7 +27,7 @@ class Signal(NamedTuple):
     ok: bool
     weight: Weight
     text: str
-    cause: str = ""
+    cause: Cause | None = None
 
 
 class Subject(NamedTuple):
@@ -51,7 +52,7 @@ def generation_to_check(obj: Obj, known: Known) -> int:
 
 def stale(what: str, observed: int | None, generation: int) -> Signal:
     text = f"{what} is from generation {observed}, and the spec is at {generation}"
-    return Signal(False, Weight.WHOLE, text, "stale-status")
+    return Signal(False, Weight.WHOLE, text, Cause.STALE_STATUS)
 
 
 def objections(signals: Sequence[Signal]) -> list[Signal]:
@@ -63,7 +64,7 @@ def objections(signals: Sequence[Signal]) -> list[Signal]:
 
 def held_by(signals: Sequence[Signal]) -> Verdict:
     """A pause explains a stale status, and a stale status makes the rest old news."""
-    for cause in ("paused", "stale-status"):
+    for cause in (Cause.PAUSED, Cause.STALE_STATUS):
         if chosen := [signal.text for signal in signals if signal.cause == cause]:
             return waiting(listed(chosen[:1]), cause)
     return waiting(listed(signal.text for signal in signals))

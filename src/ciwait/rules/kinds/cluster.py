@@ -1,5 +1,6 @@
 """Kinds whose readiness is one condition or one phase."""
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_text
@@ -17,7 +18,7 @@ def _condition(obj: Obj, type_: str) -> Verdict:
 def definition(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     names = obj.condition("NamesAccepted")
     if names and names.false:
-        return failed(str(names), "name-conflict")
+        return failed(str(names), Cause.NAME_CONFLICT)
     return _condition(obj, "Established")
 
 
@@ -37,7 +38,9 @@ def namespace(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
 def disruption_budget(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     """The generation guard has already held it until its controller saw it."""
     return (
-        ready("observed by its controller") if obj.status else waiting("no status yet", "no-status")
+        ready("observed by its controller")
+        if obj.status
+        else waiting("no status yet", Cause.NO_STATUS)
     )
 
 

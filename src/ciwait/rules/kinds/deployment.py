@@ -2,13 +2,14 @@
 
 import re
 
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_count, as_text, dig
 from ciwait.model.verdict import Verdict, failed, waiting
-from ciwait.rules.faults.attempts import grace_for
 from ciwait.rules.kinds.workloads import replicas_of, workload
-from ciwait.rules.revisions import current_replica_set, replica_set_in_progress
+from ciwait.rules.pods.faults.attempts import grace_for
+from ciwait.rules.pods.revisions import current_replica_set, replica_set_in_progress
 from ciwait.rules.scene import Scene
 
 
@@ -23,16 +24,16 @@ def deployment(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
         return verdict
     if obj.spec.get("paused") is True and not replicas_of(obj).rolled_out:
         message = f"paused mid-rollout (`kubectl rollout resume` ends that), {verdict.message}"
-        return _after_grace(message, "paused", scene.since(("paused", obj.uid)), wait, scene)
+        return _after_grace(message, Cause.PAUSED, scene.since(("paused", obj.uid)), wait, scene)
     if not progressing or not exceeded or _about_another_revision(obj, scene):
         return verdict
     if progressing != at_first:
-        return failed(f"progress deadline exceeded, {verdict.message}", "progress-deadline")
+        return failed(f"progress deadline exceeded, {verdict.message}", Cause.PROGRESS_DEADLINE)
     message = f"progress deadline exceeded earlier, {verdict.message}"
-    return _after_grace(message, "progress-deadline", began, wait, scene)
+    return _after_grace(message, Cause.PROGRESS_DEADLINE, began, wait, scene)
 
 
-def _after_grace(message: str, cause: str, since: float, wait: Wait, scene: Scene) -> Verdict:
+def _after_grace(message: str, cause: Cause, since: float, wait: Wait, scene: Scene) -> Verdict:
     is_over = scene.reached(since + grace_for(cause, wait))
     return failed(message, cause) if is_over else waiting(message, cause)
 

@@ -1,5 +1,6 @@
 """Volumes and their claims."""
 
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, STORAGE_CLASS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -20,7 +21,7 @@ def claim(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     if phase == "Bound":
         return ready("Bound")
     if phase == "Lost":
-        return failed("its volume is lost", "claim-lost")
+        return failed("its volume is lost", Cause.CLAIM_LOST)
     if not _binds_on_first_use(obj, scene):
         return waiting(phase or "no status yet")
     if wait.from_manifest and not _in_use(obj, scene):

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_count, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.model.words import counted
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import counted
 
 
 class Replicas(NamedTuple):
@@ -57,12 +58,12 @@ def replicas_of(obj: Obj) -> Replicas:
 
 def workload(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     if not obj.status:
-        return waiting("no status yet", "no-status")
+        return waiting("no status yet", Cause.NO_STATUS)
     replicas = replicas_of(obj)
     if replicas.updated < replicas.to_update:
         stuck = updates_on_delete(obj) and replicas.total == replicas.desired
         message = f"{replicas.updated}/{replicas.to_update} pods updated"
-        return waiting(message, "needs-pod-deletion" if stuck else "")
+        return waiting(message, Cause.NEEDS_POD_DELETION if stuck else None)
     if replicas.available < replicas.needed(wait):
         return waiting(f"{replicas.available}/{replicas.needed(wait)} pods available")
     old, down = replicas.total - replicas.updated, replicas.total - replicas.available

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence, Set
 from typing import Literal, NamedTuple
 
+from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.pods import Pod
-from ciwait.rules.causes import CAUSES, Severity
-from ciwait.rules.findings import Assessment, Fault, Finding
-from ciwait.rules.revisions import deployment_name
+from ciwait.rules.pods.revisions import deployment_name
 
 Standing = Literal["fails", "put off", "carries on"]
 
@@ -31,7 +31,7 @@ def standing(
     counted = [(mode, fault) for mode, fault in due if mode != "ignore"]
     for mode, fault in counted:
         may_mend = (
-            fault.severity is not Severity.CERTAIN and CAUSES[fault.cause].dependency_may_mend
+            fault.severity is not Severity.CERTAIN and fault.cause is not Cause.IMAGE_NOT_FOUND
         )
         had_its_chance = not others_starting and fault.attempt_began >= last_other_passed
         if mode == "immediate" or not may_mend or had_its_chance:

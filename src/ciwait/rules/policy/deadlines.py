@@ -5,10 +5,11 @@ from math import inf
 from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
+from ciwait.model.assessment import Assessment
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.records import Result, Status
-from ciwait.rules.findings import Assessment
-from ciwait.rules.hope import Standing
+from ciwait.rules.policy.patience import Standing
 
 DEFAULT_WINDOW = 60
 
@@ -17,7 +18,7 @@ class Ending(NamedTuple):
     status: Status
     timer: float = -inf  # a timer brought it about, so it needs a read at least this recent
     how: str = ""
-    cause: str = ""
+    cause: Cause | None = None
 
 
 class Limits(NamedTuple):
@@ -54,11 +55,11 @@ def conclude(
         return None
     if standing == "put off":
         return Ending("failed", limit)
-    if assessment.state == "absent" and wait.optional and assessment.cause != "result-unknown":
+    if assessment.state == "absent" and wait.optional and assessment.cause != Cause.RESULT_UNKNOWN:
         return Ending("skipped", limit)
     if limit == limits.active_by and limit < limits.deadline:
         idle = format_duration(wait.no_activity_timeout or 0)
-        return Ending("timed-out", limit, f"showed no activity for {idle}", "no-activity")
+        return Ending("timed-out", limit, f"showed no activity for {idle}", Cause.NO_ACTIVITY)
     waited = format_duration(round(limit, 1 if limit < 10 else 0))
     return Ending("timed-out", limit, f"timed out after {waited}" if limit else "timed out at once")
 

@@ -3,24 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from ciwait.model.assessment import DELETED, Assessment, Finding
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, SECRET, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
-from ciwait.rules import members
-from ciwait.rules.arrival import not_arrived
-from ciwait.rules.combine import combine
-from ciwait.rules.deletion import assess_deletion
-from ciwait.rules.examine import examine
-from ciwait.rules.findings import DELETED, Assessment, Finding
+from ciwait.model.words import counted, some
 from ciwait.rules.kinds.workloads import is_workload
-from ciwait.rules.pod_set import PodSet, survey
+from ciwait.rules.pods.stability import not_held_long_enough
 from ciwait.rules.readiness import only_has_to_exist, user_rule
 from ciwait.rules.scaling import remember_pass
 from ciwait.rules.scene import Scene
-from ciwait.rules.stability import not_held_long_enough
-from ciwait.rules.words import counted, some
+from ciwait.rules.wait import matching
+from ciwait.rules.wait.combine import combine
+from ciwait.rules.wait.deletion import assess_deletion
+from ciwait.rules.wait.one_object import examine
+from ciwait.rules.wait.pod_sets import PodSet, survey
+from ciwait.rules.wait.versions import not_arrived
 
 # Applies a live object's annotations to the wait.
 Tune = Callable[[Obj], Wait]
@@ -54,7 +55,7 @@ def assess(wait: Wait, query: Query, scene: Scene, tune: Tune) -> Assessment:
         if wait.origin == "manifest" and only_has_to_exist(query.kind, wait, scene):
             warning = "not checked: it only has to exist, and may not be read"
             return Assessment("skipped", "may not be read", warnings=(warning,))
-        return Assessment("denied", f"may not read {query.kind.qualified}", "forbidden")
+        return Assessment("denied", f"may not read {query.kind.qualified}", Cause.FORBIDDEN)
     tuned = [tune(obj) for obj in matched]
     if not query.whole and any(needs_whole_objects(own) for own in tuned if own is not wait):
         return assess(wait, query._replace(whole=True), scene, tune)
@@ -85,15 +86,15 @@ def _widened(wait: Wait, tuned: Sequence[Wait]) -> Wait:
 def _assess_present(
     matched: Sequence[Obj], wait: Wait, query: Query, scene: Scene, tune: Tune
 ) -> Assessment:
-    candidates = members.with_departed(matched, query, wait, scene)
+    candidates = matching.with_departed(matched, query, wait, scene)
     chosen, left_out = _choose(candidates, wait, query, tune)
     notes = tuple(f"left out, {why}: {some(sorted(names))}" for why, names in left_out.items())
     arrived = [obj for obj in chosen if not not_arrived(obj, wait)]
-    if lost := next(iter(members.vanished_unfinished(arrived, wait, scene)), None):
+    if lost := next(iter(matching.vanished_unfinished(arrived, wait, scene)), None):
         message = f"{lost.name} was deleted before its end was seen: result unknown"
-        if members.has_ttl(lost) or wait.cleans_itself_up:
-            return Assessment("failed", message, "result-unknown")
-        return Assessment("absent", message, "result-unknown")  # it may be created again
+        if matching.has_ttl(lost) or wait.cleans_itself_up:
+            return Assessment("failed", message, Cause.RESULT_UNKNOWN)
+        return Assessment("absent", message, Cause.RESULT_UNKNOWN)  # it may be created again
     pod_set = PodSet()
     if query.kind == POD and not query.name and (wait.checks or wait.goal == "ready"):
         pod_set = survey([pod for pod in matched if isinstance(pod, Pod)], query, wait, scene)
@@ -105,7 +106,7 @@ def _assess_present(
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
     assessment = combine(findings, pod_set, wait, query, scene)
     if assessment.state == "ready":
-        leaving = sorted(pod_set.undrained.union(left_out.get(members.TERMINATING, ())))
+        leaving = sorted(pod_set.undrained.union(left_out.get(matching.TERMINATING, ())))
         hold = _last_hold(findings, leaving, assessment, wait, scene)
         if hold:
             assessment = replace(assessment, state="waiting", message=hold[0], cause=hold[1])
@@ -130,7 +131,7 @@ def _choose(
 ) -> tuple[list[Obj], dict[str, list[str]]]:
     chosen, left_out = [], dict[str, list[str]]()
     for obj in candidates:
-        if not query.name and (why := members.why_left_out(obj, tune(obj), wait)):
+        if not query.name and (why := matching.why_left_out(obj, tune(obj), wait)):
             left_out.setdefault(why, []).append(obj.name)
         else:
             chosen.append(obj)
@@ -143,17 +144,17 @@ def _absent(wait: Wait, query: Query, notes: tuple[str, ...], scene: Scene) -> A
         return Assessment("skipped", "gone; result unknown", warnings=(warning,))
     if wait.origin == "all":
         if scene.kept.get("was held"):
-            return Assessment("absent", "deleted before it was ready", "result-unknown")
+            return Assessment("absent", "deleted before it was ready", Cause.RESULT_UNKNOWN)
         return Assessment("skipped", "gone", warnings=(DELETED,))
     place = f" in namespace {query.namespace}" if query.namespace else ""
     if not query.name:
         selector = ",".join(filter(None, (query.labels, query.fields)))
         what = f"no {query.kind.plural}" + (f" match {selector}" if selector else "")
         but = ", other than those left out" * bool(notes)
-        return Assessment("absent", what + place + but, "not-found", notes)
+        return Assessment("absent", what + place + but, Cause.NOT_FOUND, notes)
     if scene.kept.get("was there"):
-        return Assessment("absent", f"not found{place}: {DELETED}", "not-found")
-    return Assessment("absent", f"not found{place}", "not-found")
+        return Assessment("absent", f"not found{place}: {DELETED}", Cause.NOT_FOUND)
+    return Assessment("absent", f"not found{place}", Cause.NOT_FOUND)
 
 
 def _last_hold(
@@ -162,11 +163,11 @@ def _last_hold(
     assessment: Assessment,
     wait: Wait,
     scene: Scene,
-) -> tuple[str, str] | None:
+) -> tuple[str, Cause | None] | None:
     if wait.drain and terminating:
-        return f"{counted(len(terminating), 'pod')} still terminating: {some(terminating)}", ""
+        return f"{counted(len(terminating), 'pod')} still terminating: {some(terminating)}", None
     if not wait.stable_for or assessment.final:
         return None
     pods = (pod for finding in findings for pod in finding.pods)
     hold = not_held_long_enough(pods, wait.stable_for, scene)
-    return (f"{assessment.message}; {hold}", "not-stable") if hold else None
+    return (f"{assessment.message}; {hold}", Cause.NOT_STABLE) if hold else None

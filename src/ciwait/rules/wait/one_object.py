@@ -3,37 +3,38 @@
 from dataclasses import replace
 
 from ciwait.expr.evaluation import Outcome, evaluate
+from ciwait.model.assessment import Finding, excused
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.rules.arrival import image_drift, not_arrived
-from ciwait.rules.faults import pod_faults
-from ciwait.rules.findings import Finding, excused
-from ciwait.rules.intent import asks_for, number_asked_for, reads_status, seeks_health
 from ciwait.rules.kinds.batch import has_finished, is_job
 from ciwait.rules.kinds.deployment import fewest_available
 from ciwait.rules.kinds.workloads import is_workload, replicas_of
 from ciwait.rules.owners import custom_finding
+from ciwait.rules.pods.faults import pod_faults
+from ciwait.rules.pods.revisions import pods_of
+from ciwait.rules.pods.stability import unsettled
 from ciwait.rules.readiness import is_custom, readiness, user_rule
-from ciwait.rules.revisions import pods_of
 from ciwait.rules.rollout import draining, faults_of_workload, job_finding, workload_finding
 from ciwait.rules.scene import Scene
-from ciwait.rules.stability import unsettled
+from ciwait.rules.wait.explicit_checks import asks_for, number_asked_for, reads_status, seeks_health
+from ciwait.rules.wait.versions import image_drift, not_arrived
 
 Unmet = list[tuple[Check, Outcome]]
 
 
 def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     if reason := not_arrived(obj, wait, was_there=("arrived", obj.uid) in scene.kept):
-        return Finding(obj, wait, waiting(reason, "version-not-arrived"))
+        return Finding(obj, wait, waiting(reason, Cause.VERSION_NOT_ARRIVED))
     if wait.image or wait.revision:
         scene.kept["arrived", obj.uid] = True
     for check in wait.fail_on:
         outcome = evaluate(check, obj, check_generation=wait.check_generation, any_match=True)
         if outcome.holds:
             finding = _with_pods(obj, waiting(""), wait, scene)
-            finding.verdict = failed(f"fail-on holds: {outcome.seen}", "fail-on")
+            finding.verdict = failed(f"fail-on holds: {outcome.seen}", Cause.FAIL_ON)
             return finding
     finding = _against_the_goal(obj, wait, scene)
     if wait.manifest_images and (drift := tuple(image_drift(obj, wait))):
@@ -84,7 +85,7 @@ def _with_pods(
 def _met(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     expects_it_to_stay = not wait.checks or any(seeks_health(check, obj) for check in wait.checks)
     if obj.deleting and expects_it_to_stay and not has_finished(obj):
-        return Finding(obj, wait, waiting("being deleted", "being-deleted"))
+        return Finding(obj, wait, waiting("being deleted", Cause.BEING_DELETED))
     # What a Secret is compared with is as secret as its content.
     texts = ["as expected" if obj.kind == "Secret" else check.text for check in wait.checks]
     message = ", ".join(texts) or "exists"
@@ -109,12 +110,12 @@ def _met(obj: Obj, wait: Wait, scene: Scene) -> Finding:
 def _not_met(obj: Obj, unmet: Unmet, wait: Wait, scene: Scene) -> Finding:
     verdict = _too_late(obj, unmet) or _unmet(unmet)
     wanted = [check for check, _ in unmet if seeks_health(check, obj)]
-    if verdict.cause == "stale-status" or not (wanted or verdict.state == "failed"):
+    if verdict.cause == Cause.STALE_STATUS or not (wanted or verdict.state == "failed"):
         return Finding(obj, wait, verdict)
     health = readiness(obj, wait, scene)
     if health.state == "failed":
         verdict = health
-    elif health.cause in ("stale-status", "being-deleted"):
+    elif health.cause in (Cause.STALE_STATUS, Cause.BEING_DELETED):
         return Finding(obj, wait, verdict)
     needed = max((_pods_needed(check, obj) for check in wanted), default=0)
     return _with_pods(obj, verdict, wait, scene, needed)
@@ -131,7 +132,7 @@ def _pods_needed(check: Check, obj: Obj) -> int:
 def _unmet(unmet: Unmet) -> Verdict:
     stale = all(outcome.stale for _, outcome in unmet)
     message = "; ".join(dict.fromkeys(outcome.seen for _, outcome in unmet))
-    return waiting(message, "stale-status" if stale else "condition-unmet")
+    return waiting(message, Cause.STALE_STATUS if stale else Cause.CONDITION_UNMET)
 
 
 def _too_late(obj: Obj, unmet: Unmet) -> Verdict | None:
@@ -141,4 +142,4 @@ def _too_late(obj: Obj, unmet: Unmet) -> Verdict | None:
     wanted = ", ".join(check.text for check, _ in unmet)
     ended = "failed" if obj.has("Failed") or getattr(obj, "phase", "") == "Failed" else "succeeded"
     advice = "; `state: ready` accepts that" if ended == "succeeded" else ""
-    return failed(f"{ended} before {wanted} was seen{advice}", "already-finished")
+    return failed(f"{ended} before {wanted} was seen{advice}", Cause.ALREADY_FINISHED)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ciwait.model.pods import Container, Pod
+from ciwait.model.words import counted
 from ciwait.rules.messages import closed_port
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import counted
 
 _CREATING = ("", "ContainerCreating", "PodInitializing")
 _PULL_FAILED = ("ErrImagePull", "ImagePullBackOff")

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from ciwait.expr.duration import format_duration
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod, Probe
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.faults.probes import liveness_in_doubt_until
-from ciwait.rules.findings import Fault
+from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
 from ciwait.rules.scene import Scene
 
 SETTLE = 5
@@ -20,11 +21,11 @@ _SPREAD = 3  # runs differ in length, and the kubelet reports a death late
 _KILLED = (0, 137, 143)
 _STOPPING = 30  # the default termination grace period
 
-_UNPROBED = waiting("ready; making sure that its liveness probe passes", "not-stable")
-_STAYS_UP = waiting(f"ready; making sure that it stays up for {SETTLE}s", "not-stable")
-_OUTLIVES = waiting("ready; making sure that it outlives its last run", "not-stable")
-_DYING = waiting("ready, but a container is down or being killed", "not-stable")
-_LIVENESS = waiting("ready, but its liveness probe has failed", "not-stable")
+_UNPROBED = waiting("ready; making sure that its liveness probe passes", Cause.NOT_STABLE)
+_STAYS_UP = waiting(f"ready; making sure that it stays up for {SETTLE}s", Cause.NOT_STABLE)
+_OUTLIVES = waiting("ready; making sure that it outlives its last run", Cause.NOT_STABLE)
+_DYING = waiting("ready, but a container is down or being killed", Cause.NOT_STABLE)
+_LIVENESS = waiting("ready, but its liveness probe has failed", Cause.NOT_STABLE)
 
 
 def unsettled(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) -> Verdict | None:

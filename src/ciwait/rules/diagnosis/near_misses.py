@@ -9,10 +9,10 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
-from ciwait.rules.faults.admission import rejection
-from ciwait.rules.revisions import OwnedPods, pods_of
+from ciwait.model.words import some
+from ciwait.rules.pods.faults.admission import rejection
+from ciwait.rules.pods.revisions import OwnedPods, pods_of
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import some
 
 _FEW = 5
 _MISTAKEN_FOR_EACH_OTHER = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB)

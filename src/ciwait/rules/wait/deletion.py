@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import Assessment, Finding
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.verdict import waiting
-from ciwait.rules.findings import Assessment, Finding
+from ciwait.model.words import some
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import some
 
 
 def assess_deletion(matched: Sequence[Obj], wait: Wait, scene: Scene) -> Assessment:
@@ -19,12 +20,12 @@ def assess_deletion(matched: Sequence[Obj], wait: Wait, scene: Scene) -> Assessm
     if not remaining:
         notes = ("a new object has taken its name",) if matched else ()
         return Assessment("ready", "deleted", notes=notes)
-    findings = [Finding(obj, wait, waiting(_state(obj), "not-deleted")) for obj in remaining]
+    findings = [Finding(obj, wait, waiting(_state(obj), Cause.NOT_DELETED)) for obj in remaining]
     message = findings[0].verdict.message
     if not wait.resource.name:
         listed = [f"{finding.obj.name} ({finding.verdict.message})" for finding in findings]
         message = f"{len(remaining)} left: {some(listed)}"
-    return Assessment("waiting", message, "not-deleted", findings=findings)
+    return Assessment("waiting", message, Cause.NOT_DELETED, findings=findings)
 
 
 def _state(obj: Obj) -> str:

@@ -2,12 +2,13 @@
 
 import re
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
-from ciwait.rules.faults.attempts import Attempts, attempts_in, weighed
-from ciwait.rules.findings import Fault
-from ciwait.rules.revisions import OwnedPods
+from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, weighed
+from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
 # Each attempt names another pod.
@@ -40,7 +41,7 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
     message = _POD_NAME.sub("", message)
     quota = "exceeded quota" in message or "failed quota" in message
     fault = Fault(
-        "quota-exceeded" if quota else "admission-rejected",
+        Cause.QUOTA_EXCEEDED if quota else Cause.ADMISSION_REJECTED,
         creator,
         "a quota rejects its pods" if quota else "its pods are rejected",
         "cannot create pods: " + ("a quota rejects them" if quota else "they are rejected"),

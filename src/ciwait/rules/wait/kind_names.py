@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from ciwait.model.assessment import Assessment
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import BUILT_IN, Kind, StatusSchema, built_in
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.shapes import Json, as_map, as_maps, dig
-from ciwait.rules.findings import Assessment
-from ciwait.rules.words import some
+from ciwait.model.words import some
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +43,12 @@ def unknown_kind(wait: Wait, catalog: Catalog, *, was_served: bool) -> Assessmen
     name = ".".join(filter(None, (resource.kind, resource.version, resource.group)))
     if resource.group in catalog.broken_groups:
         message = f"the API of group {resource.group} does not answer"
-        return Assessment("waiting", message, "kind-not-found")
+        return Assessment("waiting", message, Cause.KIND_NOT_FOUND)
     if catalog.starting:
         return Assessment(
-            "waiting", f"the API server is not ready, and has no kind {name} yet", "kind-not-found"
+            "waiting",
+            f"the API server is not ready, and has no kind {name} yet",
+            Cause.KIND_NOT_FOUND,
         )
     message = f"the cluster has no kind {name}"
     similar = _similar_kinds(resource, catalog.kinds)
@@ -57,7 +60,7 @@ def unknown_kind(wait: Wait, catalog: Catalog, *, was_served: bool) -> Assessmen
         message += f"; did you mean {some(similar)}?"
     broken = sorted(catalog.broken_groups) if resource.group is None else []
     doubt = f"its kind may be in a group that does not answer: {some(broken)}"
-    return Assessment("absent", message, "kind-not-found", warnings=(doubt,) * bool(broken))
+    return Assessment("absent", message, Cause.KIND_NOT_FOUND, warnings=(doubt,) * bool(broken))
 
 
 def _similar_kinds(resource: Resource, kinds: Sequence[Kind]) -> list[str]:

@@ -7,8 +7,8 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_maps, as_number, as_text
+from ciwait.model.words import some
 from ciwait.rules import custom
-from ciwait.rules.words import some
 
 
 class _Image(NamedTuple):

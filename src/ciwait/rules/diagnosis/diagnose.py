@@ -5,21 +5,22 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ciwait.model.assessment import DELETED, STILL_RUNNING, Assessment, Fault, Finding, merge
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, JOB
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import LogExcerpt, Query
 from ciwait.model.records import Detail, Diagnosis
-from ciwait.rules.faults.restarts import is_probe_kill
-from ciwait.rules.faults.setup import SETUP_EVENTS
-from ciwait.rules.findings import DELETED, STILL_RUNNING, Assessment, Fault, Finding, merge
+from ciwait.model.words import counted, some
+from ciwait.rules.diagnosis.near_misses import near_misses, rejected_below
 from ciwait.rules.messages import closed_port, gist
-from ciwait.rules.near_misses import near_misses, rejected_below
-from ciwait.rules.pod_state import describe_all
+from ciwait.rules.pods.descriptions import describe_all
+from ciwait.rules.pods.faults.restarts import is_probe_kill
+from ciwait.rules.pods.faults.setup import SETUP_EVENTS
 from ciwait.rules.readiness import is_custom
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import counted, some
 
 _MOST_CAUSES = 4
 _MOST_EVENTS = 6
@@ -37,7 +38,7 @@ class Case:
     faults: Sequence[tuple[Finding, Fault]]
     logs: Mapping[tuple[str, str, str], LogExcerpt]  # by fault group
     timed_out: str = ""  # how: "timed out after 5m"
-    cause: str = ""  # where the engine knows better than the assessment
+    cause: Cause | None = None  # where the engine knows better than the assessment
     put_off: str = ""
 
 
@@ -45,7 +46,7 @@ def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
     assessment = case.assessment
     owners = {id(fault): finding for finding, fault in case.faults}
     groups = merge(fault for _, fault in case.faults)
-    if case.timed_out and assessment.cause != "not-stable":
+    if case.timed_out and assessment.cause != Cause.NOT_STABLE:
         groups.sort(key=lambda group: not group[0].current)  # not what it has got over
     lead = groups[0][0] if groups else None
     by_fault = assessment.state != "failed" and not case.cause
@@ -53,13 +54,13 @@ def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
         lead
         and by_fault
         and lead.cause != STILL_RUNNING
-        and (lead.due or lead.current or case.put_off or assessment.cause == "not-stable")
+        and (lead.due or lead.current or case.put_off or assessment.cause == Cause.NOT_STABLE)
     ):
         cause, what = lead.cause, lead.headline
     elif assessment.state == "failed":
-        cause, what = assessment.cause, f"failed: {assessment.message}"
+        cause, what = assessment.cause or Cause.RESOURCE_FAILED, f"failed: {assessment.message}"
     else:
-        cause, what = case.cause or assessment.cause or "not-ready", assessment.message
+        cause, what = case.cause or assessment.cause or Cause.NOT_READY, assessment.message
     if case.timed_out:
         what = f"{case.timed_out}: {'it ' if lead and what == lead.headline else ''}{what}"
     finding = owners[id(lead)] if lead else next(iter(assessment.findings), None)
@@ -99,7 +100,7 @@ def _about_the_wait(case: Case, finding: Finding | None, headline: str) -> Itera
     for note in assessment.notes:
         if note.startswith("left out"):
             yield Detail("note", note)
-    if assessment.cause == "job-failed" and finding and wait.origin != "wait":
+    if assessment.cause == Cause.JOB_FAILED and finding and wait.origin != "wait":
         yield from _skip_advice(finding)
 
 
@@ -122,7 +123,7 @@ def _about_a_fault(
     yield Detail("cause", fault.summary, tuple(evidence.splitlines()))
     if excerpt := case.logs.get(fault.group):
         yield _log(excerpt, fault)
-    claims = _unbound_claims(obj, scene) if fault.cause == "unschedulable" else []
+    claims = _unbound_claims(obj, scene) if fault.cause == Cause.UNSCHEDULABLE else []
     if claims:
         yield Detail("claims", f"{some([claim.name for claim in claims])}: not bound")
     concerned = {o.uid: o for o in (finding.obj, obj, *claims)}
@@ -171,7 +172,7 @@ def _about_the_objects(case: Case, scene: Scene) -> Iterator[Detail]:
     held = held or list(case.assessment.findings[:1])
     if not held:
         never_seen = not case.assessment.notes and DELETED not in case.assessment.message
-        if case.assessment.cause == "not-found" and never_seen:
+        if case.assessment.cause == Cause.NOT_FOUND and never_seen:
             yield from (Detail("near", miss) for miss in near_misses(query, scene))
             if query.kind == JOB:
                 yield Detail("note", "if it has already run and been cleaned up: result unknown")
@@ -190,7 +191,7 @@ def _about_the_objects(case: Case, scene: Scene) -> Iterator[Detail]:
     elif is_custom(obj.group):
         yield from (Detail("pods", why) for why in rejected_below(obj, scene))
     # Pods that are ready again have only their events to show why they were not.
-    unstable = held[0].pods[:_MOST_OBJECTS] if case.assessment.cause == "not-stable" else ()
+    unstable = held[0].pods[:_MOST_OBJECTS] if case.assessment.cause == Cause.NOT_STABLE else ()
     yield from _events([obj, *([unready] if unready else unstable)], case, scene)
     yield _describe(unready or obj, case)
 
@@ -229,7 +230,7 @@ def _events(objects: Sequence[Obj], case: Case, scene: Scene, quoted: str = "") 
             )
             # Probes are refused until a server listens. If that is the cause, it is quoted above.
             refused = event.reason == "Unhealthy" and closed_port(event.message)
-            ordinary = refused and case.assessment.cause != "not-stable"
+            ordinary = refused and case.assessment.cause != Cause.NOT_STABLE
             if telling and not repeats and not ordinary and not _healed(event, obj, objects):
                 latest[obj.uid, event.reason] = (obj, event)
     lines = [

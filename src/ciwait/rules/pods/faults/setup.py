@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
-from ciwait.rules.faults import images
-from ciwait.rules.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
-from ciwait.rules.faults.restarts import name_of
-from ciwait.rules.findings import Fault
-from ciwait.rules.pod_state import is_creating
+from ciwait.rules.pods.descriptions import is_creating
+from ciwait.rules.pods.faults import images
+from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
+from ciwait.rules.pods.faults.restarts import name_of
 from ciwait.rules.scene import Scene
 
 _MISSING_CONFIG = re.compile(
@@ -41,8 +42,8 @@ def faults(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
 
 def _missing(pod: Pod, message: str, container: str = "") -> Fault | None:
     for cause, pattern in (
-        ("missing-config", _MISSING_CONFIG),
-        ("missing-volume", _MISSING_VOLUME),
+        (Cause.MISSING_CONFIG, _MISSING_CONFIG),
+        (Cause.MISSING_VOLUME, _MISSING_VOLUME),
     ):
         if found := pattern.search(message):
             return Fault(cause, pod, found[0], f"cannot start: {found[0]}", container, message)
@@ -58,7 +59,7 @@ def _unschedulable(pod: Pod, message: str, wait: Wait, scene: Scene) -> Fault:
         # The scheduler tries again when a claim is created, and otherwise only after minutes.
         attempts = _by_status(missing, _attempts(missing, pod, scene), _RETRY, wait, scene)
         return weighed(missing, attempts, wait, scene)
-    return Fault("unschedulable", pod, "no node fits", "cannot be scheduled", evidence=message)
+    return Fault(Cause.UNSCHEDULABLE, pod, "no node fits", "cannot be scheduled", evidence=message)
 
 
 def _sandbox(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
@@ -77,13 +78,13 @@ def _sandbox(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
 
 def _setup_failed(pod: Pod, event: Event) -> Fault:
     headline = f"has pods that cannot be set up ({event.reason})"
-    return Fault("pod-setup", pod, event.reason, headline, evidence=event.message)
+    return Fault(Cause.POD_SETUP, pod, event.reason, headline, evidence=event.message)
 
 
 def _configuration(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault:
     name, message = container.spec.name, container.message
     fault = _missing(pod, message, name) or Fault(
-        "container-config",
+        Cause.CONTAINER_CONFIG,
         pod,
         f"{name_of(container)} cannot be created",
         f"cannot create {name_of(container)}",

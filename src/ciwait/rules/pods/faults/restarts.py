@@ -3,11 +3,12 @@
 import re
 from typing import Literal, NamedTuple
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
-from ciwait.rules.findings import Fault
 from ciwait.rules.messages import gist
-from ciwait.rules.pod_state import BETWEEN_RUNS
+from ciwait.rules.pods.descriptions import BETWEEN_RUNS
 from ciwait.rules.scene import Scene
 
 DEFAULT_FAILURES_ALLOWED = 3
@@ -18,7 +19,7 @@ _LEEWAY = 10  # runs that die of one thing do not last equally long
 
 
 class _Death(NamedTuple):
-    cause: str
+    cause: Cause
     summary: str
     once: str
     often: str
@@ -135,7 +136,7 @@ def _probe_kill(pod: Pod, container: Container, kill: Event, scene: Scene) -> _D
     probe = "startup" if "startup probe" in kill.message else "liveness"
     failure = last_probe_failure(pod, container, probe, scene)
     return _Death(
-        f"{probe}-probe",
+        Cause.STARTUP_PROBE if probe == "startup" else Cause.LIVENESS_PROBE,
         f"{name_of(container)} was killed by its {probe} probe",
         f"was killed by its {probe} probe",
         f"keeps being killed by its {probe} probe",
@@ -160,7 +161,7 @@ def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) ->
     if not shown and not failures:
         return None
     return _Death(
-        "post-start-hook",
+        Cause.POST_START_HOOK,
         f"{name_of(container)} was killed because its postStart hook failed",
         "failed its postStart hook",
         "keeps failing its postStart hook",
@@ -182,12 +183,12 @@ def last_probe_failure(pod: Pod, container: Container, probe: str, scene: Scene)
 def _exit(container: Container) -> _Death:
     name, last = name_of(container), container.exit
     if last is None:
-        return _Death("crash-loop", f"{name} restarted", "restarted", "keeps restarting")
+        return _Death(Cause.CRASH_LOOP, f"{name} restarted", "restarted", "keeps restarting")
     if last.reason == "OOMKilled":
         limit = container.spec.memory_limit
         limit = f"memory limit {limit}" if limit else "no memory limit"
         return _Death(
-            "oom-killed",
+            Cause.OOM_KILLED,
             f"{name} was OOMKilled (exit {last.code}, {limit})",
             f"ran out of memory ({limit})",
             f"keeps running out of memory ({limit})",
@@ -196,7 +197,7 @@ def _exit(container: Container) -> _Death:
         error = last.message or container.message
         its_command = not error or bool(_ABOUT_THE_COMMAND.search(error))
         return _Death(
-            "command-not-found" if its_command else "crash-loop",
+            Cause.COMMAND_NOT_FOUND if its_command else Cause.CRASH_LOOP,
             f"{name} could not start (exit {last.code})",
             "could not start" + " its command" * its_command,
             "cannot start" + " its command" * its_command,
@@ -206,7 +207,7 @@ def _exit(container: Container) -> _Death:
     # The log has its own filters, and some tools keep their JSON results in this message.
     is_prose = not container.spec.log_as_message and not last.message.startswith(("{", "[{"))
     return _Death(
-        "command-not-found" if last.code == 127 else "crash-loop",
+        Cause.COMMAND_NOT_FOUND if last.code == 127 else Cause.CRASH_LOOP,
         f"{name} exited {code}" + " instead of staying up" * (last.code == 0),
         f"exited with code {code}",
         f"keeps exiting with code {code}",

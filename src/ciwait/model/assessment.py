@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict
-from ciwait.rules.causes import CAUSES, Severity
 
 # The cause of a fault that only points to a log, and takes no blame.
-STILL_RUNNING = "not-ready"
+STILL_RUNNING = Cause.NOT_READY
 DELETED = "it was deleted during the run"
 
 
@@ -19,7 +19,7 @@ DELETED = "it was deleted during the run"
 class Fault:
     """Something wrong with a pod, or with creating one."""
 
-    cause: str
+    cause: Cause
     obj: Obj
     summary: str  # "container api exited 1"
     headline: str  # follows the waited object's name: "keeps exiting with code 1"
@@ -36,7 +36,7 @@ class Fault:
 
     @property
     def severity(self) -> Severity:
-        return CAUSES[self.cause].severity
+        return self.cause.severity
 
     @property
     def current(self) -> bool:
@@ -64,7 +64,7 @@ class Finding:
 class Assessment:
     state: Literal["ready", "waiting", "failed", "absent", "skipped", "denied"]
     message: str
-    cause: str = ""
+    cause: Cause | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     final: bool = False

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import Assessment, Finding, excused
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.causes import CAUSES, Severity
-from ciwait.rules.findings import Assessment, Finding, excused
-from ciwait.rules.pod_set import PodSet, awaits_replacement
+from ciwait.model.words import counted, some
 from ciwait.rules.scene import Scene
-from ciwait.rules.words import counted, some
+from ciwait.rules.wait.pod_sets import PodSet, awaits_replacement
 
 
 def combine(
@@ -29,7 +29,7 @@ def combine(
     if len(findings) + pod_set.still_to_come * bool(share) - len(broken) >= needed:
         for finding in broken:
             finding.faults = excused(finding.faults)
-        broken = [finding for finding in broken if finding.verdict.cause == "fail-on"]
+        broken = [finding for finding in broken if finding.verdict.cause == Cause.FAIL_ON]
     passing = [finding for finding in findings if finding.verdict.state == "ready"]
     for finding in passing:
         finding.faults = excused(finding.faults) if finding.faults else ()
@@ -54,7 +54,7 @@ def combine(
 def _has_failed(finding: Finding) -> bool:
     if finding.verdict.state != "failed":
         return False
-    terminal = CAUSES[finding.verdict.cause].severity is Severity.TERMINAL
+    terminal = (finding.verdict.cause or Cause.RESOURCE_FAILED).severity is Severity.TERMINAL
     return terminal or finding.wait.fail_mode != "ignore"
 
 
@@ -74,10 +74,10 @@ def _set_verdict(
     tally = f"{passing}/{len(own)} {word}" + (f", {needed} needed" if needed != len(own) else "")
     if passing < needed or pod_set.incomplete:
         held = [finding for finding in ordered if finding.verdict.state != "ready"]
-        cause = held[0].verdict.cause if held else "too-few"
+        cause = held[0].verdict.cause if held else Cause.TOO_FEW
         return waiting(f"{tally} ({_what_holds(held)})" if held else tally, cause)
     if len(own) < wait.count and not pod_set.scaled:
-        return waiting(f"{len(own)} of at least {wait.count} found", "too-few")
+        return waiting(f"{len(own)} of at least {wait.count} found", Cause.TOO_FEW)
     return replacement or Verdict("ready", tally)
 
 

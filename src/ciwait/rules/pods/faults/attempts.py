@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
-from ciwait.rules.causes import CAUSES
-from ciwait.rules.findings import Fault
 from ciwait.rules.scene import Scene
 
 
@@ -31,8 +31,8 @@ def spanning(*sources: Attempts | None) -> Attempts | None:
     return Attempts(min(a.first for a in known), max(a.last for a in known)) if known else None
 
 
-def grace_for(cause: str, wait: Wait) -> float:
-    return CAUSES[cause].grace if wait.grace is None else wait.grace
+def grace_for(cause: Cause, wait: Wait) -> float:
+    return cause.grace if wait.grace is None else wait.grace
 
 
 def weighed(fault: Fault, attempts: Attempts | None, wait: Wait, scene: Scene) -> Fault:

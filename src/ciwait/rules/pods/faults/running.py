@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ciwait.model.assessment import STILL_RUNNING, Fault
 from ciwait.model.pods import Container, Pod
-from ciwait.rules.faults.restarts import name_of, was_stopped
-from ciwait.rules.findings import STILL_RUNNING, Fault
+from ciwait.rules.pods.faults.restarts import name_of, was_stopped
 
 
 def unfinished(pod: Pod, role: str) -> Iterator[Fault]:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from math import ceil
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
-from ciwait.rules.faults.restarts import failures_allowed, last_probe_failure, name_of
-from ciwait.rules.findings import Fault
 from ciwait.rules.messages import closed_port
+from ciwait.rules.pods.faults.restarts import failures_allowed, last_probe_failure, name_of
 from ciwait.rules.scene import Scene
 
 # A healthy server takes a while to open its port, and every probe until then is refused.
@@ -28,7 +29,7 @@ def _liveness(pod: Pod, container: Container, scene: Scene) -> Fault | None:
         return None
     failure = last_probe_failure(pod, container, "liveness", scene)
     return Fault(
-        "liveness-probe",
+        Cause.LIVENESS_PROBE,
         pod,
         f"{name_of(container)} fails its liveness probe",
         "fails its liveness probe",
@@ -71,7 +72,7 @@ def _not_ready(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Faul
         more = max(failures_allowed(wait) - container.restarts, during_run, 0)
         due = scene.reached(first + more * window)
     return Fault(
-        "readiness-probe",
+        Cause.READINESS_PROBE,
         pod,
         f"{name_of(container)} {'fails' if failure else 'has not passed'} its {probe} probe",
         f"does not pass its {probe} probe",

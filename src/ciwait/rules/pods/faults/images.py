@@ -2,45 +2,49 @@
 
 import re
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
-from ciwait.rules.faults.attempts import Attempts, attempts_in, spanning, weighed
-from ciwait.rules.findings import Fault
-from ciwait.rules.pod_state import cannot_pull
+from ciwait.rules.pods.descriptions import cannot_pull
+from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, spanning, weighed
 from ciwait.rules.scene import Scene
 
 # Tried in order. What is not recognised gets the longest grace.
 _PULL_ERRORS = (
     (
-        "registry-unreachable",
+        Cause.REGISTRY_UNREACHABLE,
         r"too ?many ?requests|qps exceeded|dial tcp|i/o timeout|deadline exceeded|no such host"
         r"|connection (refused|reset)|(status|code)\D{0,30}\b(429|5\d\d)\b|\b5\d\d [a-z]",
     ),
     (
-        "image-unauthorized",
+        Cause.IMAGE_UNAUTHORIZED,
         r"unauthorized|authentication required|authorization failed|access denied|denied:"
         r"|forbidden|no basic auth credentials|failed to authorize|insufficient_scope",
     ),
     (
-        "image-not-found",
+        Cause.IMAGE_NOT_FOUND,
         r"not ?found|manifest unknown|name unknown|does not exist|no match(ing manifest)? for",
     ),
 )
 _WORDS = {
-    "image-not-found": ("was not found", "uses an image that does not exist"),
-    "image-unauthorized": ("may not be pulled", "is not allowed to pull its image"),
-    "registry-unreachable": ("could not be pulled", "cannot pull its image from the registry"),
-    "invalid-image-name": ("is not a valid name", "has an invalid image name"),
-    "image-never-pull": ("is not on the node", "needs an image that it may never pull"),
+    Cause.IMAGE_NOT_FOUND: ("was not found", "uses an image that does not exist"),
+    Cause.IMAGE_UNAUTHORIZED: ("may not be pulled", "is not allowed to pull its image"),
+    Cause.REGISTRY_UNREACHABLE: ("could not be pulled", "cannot pull its image from the registry"),
+    Cause.INVALID_IMAGE_NAME: ("is not a valid name", "has an invalid image name"),
+    Cause.IMAGE_NEVER_PULL: ("is not on the node", "needs an image that it may never pull"),
 }
-_CERTAIN = {"InvalidImageName": "invalid-image-name", "ErrImageNeverPull": "image-never-pull"}
+_CERTAIN = {
+    "InvalidImageName": Cause.INVALID_IMAGE_NAME,
+    "ErrImageNeverPull": Cause.IMAGE_NEVER_PULL,
+}
 
 
-def classify_pull_error(message: str, image: str) -> str:
-    # The image's own name must not count: a repository may be called "forbidden".
+def classify_pull_error(message: str, image: str) -> Cause:
+    # The image's own name must not count: a repository may be called Cause.FORBIDDEN.
     text = re.sub(r'"[^"]*"|https?://\S+', "", message.replace(image, "") if image else message)
     matches = (cause for cause, pattern in _PULL_ERRORS if re.search(pattern, text, re.I))
-    return next(matches, "registry-unreachable")
+    return next(matches, Cause.REGISTRY_UNREACHABLE)
 
 
 def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | None:
@@ -80,7 +84,7 @@ def _attempts_by_status(key: object, container: Container, scene: Scene) -> Atte
     return None if last is None else Attempts(first, last)
 
 
-def _fault(cause: str, pod: Pod, container: Container, error: str, *, due: bool = False) -> Fault:
+def _fault(cause: Cause, pod: Pod, container: Container, error: str, *, due: bool = False) -> Fault:
     summary, headline = _WORDS[cause]
     image = container.spec.image
     return Fault(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.rules.faults import probes, restarts, running, setup
-from ciwait.rules.findings import Fault
+from ciwait.rules.pods.faults import probes, restarts, running, setup
 from ciwait.rules.scene import Scene
 
 
@@ -31,7 +32,7 @@ def eviction(pod: Pod) -> Fault | None:
     headline = f"has pods that their node ends ({pod.reason})"
     stopped = next((c.spec.name for c in pod.containers if restarts.was_stopped(pod, c)), "")
     return Fault(
-        "pod-evicted",
+        Cause.POD_EVICTED,
         pod,
         f"pod ended: {pod.reason}",
         headline,

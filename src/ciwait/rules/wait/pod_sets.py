@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ciwait.expr.selectors import parse_selector
+from ciwait.model.assessment import Finding
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.faults import admission
-from ciwait.rules.findings import Finding
 from ciwait.rules.kinds.workloads import replicas_of
 from ciwait.rules.owners import by_owner, workload_of
+from ciwait.rules.pods.faults import admission
+from ciwait.rules.pods.revisions import OwnedPods, pods_of
 from ciwait.rules.readiness import stale_status
-from ciwait.rules.revisions import OwnedPods, pods_of
 from ciwait.rules.rollout import stuck_on_old_pod
 from ciwait.rules.scaling import only_scaled
 from ciwait.rules.scene import Scene
@@ -100,7 +101,7 @@ def _incomplete(
     workload: Obj, owned: OwnedPods, stale: str | None, wait: Wait, scene: Scene
 ) -> Finding | None:
     if stale:
-        return Finding(workload, wait, waiting(stale, "stale-status"))
+        return Finding(workload, wait, waiting(stale, Cause.STALE_STATUS))
     replicas = replicas_of(workload)
     updated = min(replicas.updated, len(owned.current))
     if updated >= replicas.to_update and len(owned.serving) >= replicas.desired:
@@ -109,7 +110,7 @@ def _incomplete(
     message = f"has {updated + len(owned.held_back)} of its {replicas.desired} new pods"
     verdict = waiting(message)
     if stuck := stuck_on_old_pod(workload, owned):
-        verdict = waiting(f"{message}; {stuck}", "needs-pod-deletion")
+        verdict = waiting(f"{message}; {stuck}", Cause.NEEDS_POD_DELETION)
     elif workload.spec.get("paused") is True:
-        verdict = waiting(f"{message}, and is paused", "paused")
+        verdict = waiting(f"{message}, and is paused", Cause.PAUSED)
     return Finding(workload, wait, verdict, [rejected] if rejected else ())

@@ -1,0 +1,1 @@
+"""Why a wait did not pass."""

@@ -1,0 +1,1 @@
+"""When a wait ends: patience with faults, and deadlines."""

@@ -1,0 +1,1 @@
+"""One wait against the objects that it matches."""
