@@ -9,7 +9,7 @@ import pytest
 import ciwait
 from ciwait.kube.clock import ServerClock
 from ciwait.model.assessment import Assessment, Fault, Finding
-from ciwait.model.causes import Severity
+from ciwait.model.causes import Cause, Severity
 from ciwait.model.kinds import Kind
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, Resource, Wait

@@ -31,4 +31,5 @@ def make(kind, status=None, spec=None, *, version="v1", annotations=None, **top)
 
 def outcome(verdict):
     """The state, made more exact by finality or a cause."""
-    return "done" if verdict.final else verdict.cause.removeprefix("resource-") or verdict.state
+    cause = (verdict.cause or "").removeprefix("resource-")
+    return "done" if verdict.final else cause or verdict.state
