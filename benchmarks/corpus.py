@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
 from ciwait.model.verdict import Verdict
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 
 PARTS = ("tune", "held-out")
 MEASURES = ("accuracy", "false green", "healthy passed", "wrongly failed")

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from ciwait.model.kinds import BUILT_IN
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, MinReady
-from ciwait.rules.readiness import RULES, judge_offline
+from ciwait.rules.kinds.table import RULES
+from ciwait.rules.objects.readiness import judge_offline
 from tests.rules.test_recordings import OUTCOMES, read
 from tests.rules.world import Watcher, World
 

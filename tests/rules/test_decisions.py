@@ -10,6 +10,7 @@ import ciwait
 from ciwait.kube.clock import ServerClock
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause, Severity
+from ciwait.model.images import image_matches
 from ciwait.model.kinds import Kind
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, Resource, Wait
@@ -19,7 +20,6 @@ from ciwait.rules.policy.deadlines import Limits, conclude, creation_window, res
 from ciwait.rules.policy.patience import retries_soon, standing
 from ciwait.rules.wait.explicit_checks import seeks_health
 from ciwait.rules.wait.kind_names import Catalog, candidates, status_schema_in, unknown_kind
-from ciwait.rules.wait.versions import image_matches
 
 POD = parse_object({"apiVersion": "v1", "kind": "Pod"})
 DOCS = Path(__file__).parents[2] / "docs" / "causes.md"

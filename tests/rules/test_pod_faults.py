@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.rules.messages import gist
+from ciwait.rules.pods.messages import gist
 from tests.rules.world import Watcher, World, stamp
 
 REFUSED = 'Get "http://10.0.0.7:8080/": dial tcp 10.0.0.7:8080: connect: connection refused'

@@ -8,7 +8,7 @@ from ciwait.model.plan import KindRule
 from ciwait.model.shapes import Json
 from ciwait.report.stream import Stream, defuse, inert_json
 from ciwait.report.text import one_line
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 
 
 def print_verdicts(

@@ -15,7 +15,7 @@ from ciwait.model.assessment import Fault, Finding, merge
 from ciwait.model.causes import Severity
 from ciwait.model.query import LogExcerpt, LogRequest, Query
 from ciwait.rules.diagnosis.roles import POD_LOGS, denial
-from ciwait.rules.messages import gist
+from ciwait.rules.pods.messages import gist
 
 _AT_ONCE = 8
 _MOST_GROUPS = 8

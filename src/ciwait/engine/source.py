@@ -10,7 +10,7 @@ from ciwait.kube.client import Client
 from ciwait.kube.reader import Changed, Loaded, Polling, Reader, Refused, Resumed, Trouble, Update
 from ciwait.model.errors import ClusterError
 from ciwait.model.objects import Obj
-from ciwait.rules.kinds.batch import has_finished
+from ciwait.model.workloads import has_finished
 
 # Hands work to the loop's thread, which alone touches the engine's state.
 Post = Callable[[Callable[[], None]], None]

@@ -6,7 +6,7 @@ from typing import Any
 from ciwait.engine.source import Listener, Source
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
-from ciwait.rules.kinds.batch import has_finished
+from ciwait.model.workloads import has_finished
 
 # An index is one of these or a label's key, which cannot start with a dot.
 ALL, NAME, NAMESPACE, ABOUT, UNREADY = ".all", ".name", ".namespace", ".about", ".unready"

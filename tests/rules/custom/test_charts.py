@@ -4,7 +4,7 @@ import pytest
 
 from ciwait.model.parse import parse_object
 from ciwait.rules.custom import Known, judge_family, related, settles_at
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 from tests.rules.custom.objects import at, condition, having, make, outcome
 
 SYNCED_OUT = {"output": {"secret": {"name": "db"}}}

@@ -4,7 +4,7 @@ import pytest
 
 from ciwait.rules.custom import Known, judge_family
 from ciwait.rules.custom.families import CONFIGURATION, FAMILIES, rule_for
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 from tests.rules.custom.objects import at, condition, having, make, outcome
 
 OLD_READY = condition("Ready", observedGeneration=1)

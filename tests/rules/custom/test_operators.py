@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 from tests.rules.custom.objects import having, make
 
 ALLOWED = {"healthy": {"ready"}, "working": {"waiting"}, "broken": {"waiting", "failed"}}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ciwait.rules import custom
 from ciwait.rules.custom.families import CONFIGURATION, FAMILIES
-from ciwait.rules.readiness import judge_offline
+from ciwait.rules.objects.readiness import judge_offline
 from tests.rules.custom import test_charts, test_families
 from tests.rules.custom.objects import at, condition, having, make
 

@@ -15,11 +15,11 @@ from ciwait.model.query import LogExcerpt, Query
 from ciwait.model.records import Detail, Diagnosis
 from ciwait.model.words import counted, some
 from ciwait.rules.diagnosis.near_misses import near_misses, rejected_below
-from ciwait.rules.messages import closed_port, gist
+from ciwait.rules.objects.readiness import is_custom
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults.restarts import is_probe_kill
 from ciwait.rules.pods.faults.setup import SETUP_EVENTS
-from ciwait.rules.readiness import is_custom
+from ciwait.rules.pods.messages import closed_port, gist
 from ciwait.rules.scene import Scene
 
 _MOST_CAUSES = 4

@@ -13,17 +13,6 @@ from ciwait.rules.scene import Scene
 _POD_READY = ready("ready")
 
 
-def is_job(obj: Obj) -> bool:
-    return obj.kind == "Job" and obj.group == "batch"
-
-
-def has_finished(obj: Obj) -> bool:
-    if isinstance(obj, Pod):
-        # A server that is stopped for its deletion also ends up Succeeded or Failed.
-        return obj.finished and not (obj.deleting and obj.restart_policy == "Always")
-    return is_job(obj) and (obj.has("Complete") or obj.has("Failed"))
-
-
 def job(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     for type_ in ("Failed", "FailureTarget"):
         if (condition := obj.condition(type_)) and condition.true:

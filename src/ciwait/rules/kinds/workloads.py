@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_count, as_text, dig
@@ -26,10 +25,6 @@ class Replicas(NamedTuple):
 
     def needed(self, wait: Wait) -> int:
         return wait.min_ready.of(self.desired) if wait.min_ready else self.desired
-
-
-def is_workload(obj: Obj) -> bool:
-    return (obj.group, obj.kind) in WORKLOADS
 
 
 def updates_on_delete(obj: Obj) -> bool:

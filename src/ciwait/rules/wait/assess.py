@@ -11,10 +11,10 @@ from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import counted, some
-from ciwait.rules.kinds.workloads import is_workload
+from ciwait.model.workloads import is_workload
+from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
+from ciwait.rules.objects.scaling import remember_pass
 from ciwait.rules.pods.stability import not_held_long_enough
-from ciwait.rules.readiness import only_has_to_exist, user_rule
-from ciwait.rules.scaling import remember_pass
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
 from ciwait.rules.wait.combine import combine

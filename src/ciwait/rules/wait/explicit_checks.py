@@ -5,7 +5,7 @@ import re
 from ciwait.expr.checks import split_condition
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check
-from ciwait.rules.readiness import is_custom
+from ciwait.rules.objects.readiness import is_custom
 
 _NEEDS_RUNNING_PODS = frozenset(
     {

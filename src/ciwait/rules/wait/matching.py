@@ -7,7 +7,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
-from ciwait.rules.kinds.batch import has_finished, is_job
+from ciwait.model.workloads import has_finished, is_job
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import asks_for
 

@@ -9,15 +9,15 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.rules.kinds.batch import has_finished, is_job
+from ciwait.model.workloads import has_finished, is_job, is_workload
 from ciwait.rules.kinds.deployment import fewest_available
-from ciwait.rules.kinds.workloads import is_workload, replicas_of
-from ciwait.rules.owners import custom_finding
+from ciwait.rules.kinds.workloads import replicas_of
+from ciwait.rules.objects.owners import custom_finding
+from ciwait.rules.objects.readiness import is_custom, readiness, user_rule
+from ciwait.rules.objects.rollout import draining, faults_of_workload, job_finding, workload_finding
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.pods.revisions import pods_of
 from ciwait.rules.pods.stability import unsettled
-from ciwait.rules.readiness import is_custom, readiness, user_rule
-from ciwait.rules.rollout import draining, faults_of_workload, job_finding, workload_finding
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import asks_for, number_asked_for, reads_status, seeks_health
 from ciwait.rules.wait.versions import image_drift, not_arrived

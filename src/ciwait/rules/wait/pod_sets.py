@@ -13,12 +13,12 @@ from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
 from ciwait.model.verdict import Verdict, waiting
 from ciwait.rules.kinds.workloads import replicas_of
-from ciwait.rules.owners import by_owner, workload_of
+from ciwait.rules.objects.owners import by_owner, workload_of
+from ciwait.rules.objects.readiness import stale_status
+from ciwait.rules.objects.rollout import stuck_on_old_pod
+from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.faults import admission
 from ciwait.rules.pods.revisions import OwnedPods, pods_of
-from ciwait.rules.readiness import stale_status
-from ciwait.rules.rollout import stuck_on_old_pod
-from ciwait.rules.scaling import only_scaled
 from ciwait.rules.scene import Scene
 
 # How long a pod that was deleted before it was ready gets to be replaced.

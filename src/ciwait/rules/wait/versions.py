@@ -1,21 +1,14 @@
 """Has the version that a wait names arrived? Until then, nothing about the old one counts."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from ciwait.model.images import image_matches
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_maps, as_number, as_text
 from ciwait.model.words import some
 from ciwait.rules import custom
-
-
-class _Image(NamedTuple):
-    host: str
-    path: str
-    tag: str
-    digest: str
 
 
 def not_arrived(obj: Obj, wait: Wait, *, was_there: bool = False) -> str | None:
@@ -56,15 +49,6 @@ def images_of(obj: Obj) -> list[tuple[str, str]]:
     return found
 
 
-def image_matches(wanted: str, actual: str) -> bool:
-    want, have = _parse(wanted), _parse(actual)
-    if want.path and (want.path != have.path or want.host not in ("", have.host or "docker.io")):
-        return False
-    if want.digest:
-        return want.digest == have.digest
-    return (want.tag or "latest") == (have.tag or ("" if have.digest else "latest"))
-
-
 def _still_running(pod: Pod, wanted: str) -> str | None:
     """After an edit in place. The runtime may use another tag or an ID, so a restart settles it."""
     for container in pod.containers if (pod.generation or 0) > 1 else ():
@@ -73,16 +57,6 @@ def _still_running(pod: Pod, wanted: str) -> str | None:
         if edited and not image_matches(wanted, container.image):
             return container.image
     return None
-
-
-def _parse(image: str) -> _Image:
-    name, _, digest = image.partition("@")
-    host, slash, path = name.partition("/")
-    if not slash or not ("." in host or ":" in host or host == "localhost"):
-        host, path = "", name
-    path, _, tag = path.partition(":")
-    host = "docker.io" if host == "index.docker.io" else host
-    return _Image(host, path.removeprefix("library/"), tag, digest)
 
 
 def _observed(obj: Obj, wait: Wait) -> int:

@@ -7,8 +7,8 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
-from ciwait.rules.messages import closed_port
 from ciwait.rules.pods.faults.restarts import failures_allowed, last_probe_failure, name_of
+from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.scene import Scene
 
 # A healthy server takes a while to open its port, and every probe until then is refused.

@@ -7,8 +7,8 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
-from ciwait.rules.messages import gist
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
+from ciwait.rules.pods.messages import gist
 from ciwait.rules.scene import Scene
 
 DEFAULT_FAILURES_ALLOWED = 3

@@ -12,11 +12,11 @@ from ciwait.model.shapes import as_count
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.model.words import counted, some
 from ciwait.rules.kinds.workloads import Replicas, replicas_of
+from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, eviction, pod_faults, running
 from ciwait.rules.pods.revisions import RECENT, OwnedPods, pods_of
 from ciwait.rules.pods.stability import unsettled, unsettled_without_pods
-from ciwait.rules.scaling import only_scaled
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.versions import images_of
 

@@ -10,12 +10,12 @@ from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.kinds.workloads import is_workload
+from ciwait.model.workloads import is_workload
+from ciwait.rules.objects.readiness import stale_status
+from ciwait.rules.objects.rollout import stuck_on_old_pod
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.pods.revisions import RECENT, OwnedPods, deployment_name, pods_of
-from ciwait.rules.readiness import stale_status
-from ciwait.rules.rollout import stuck_on_old_pod
 from ciwait.rules.scene import Scene
 
 _LONGEST_CHAIN = 8

@@ -1,6 +1,6 @@
 """Is this object ready, going by its own status? Picks the rule for its kind."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ciwait.expr.cel import eval_cel
 from ciwait.expr.generation import staleness
@@ -11,34 +11,12 @@ from ciwait.model.parse import parse_object
 from ciwait.model.plan import KindRule, Resource, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
+from ciwait.model.workloads import has_finished
 from ciwait.rules import custom
-from ciwait.rules.kinds import batch, cluster, deployment, network, storage, workloads
+from ciwait.rules.kinds import cluster, network
+from ciwait.rules.kinds.table import RULES
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.scene import NoCluster, Scene
-
-Rule = Callable[[Obj, Wait, Scene], Verdict]
-
-RULES: dict[tuple[str, str], Rule] = {
-    ("apps", "Deployment"): deployment.deployment,
-    ("apps", "StatefulSet"): workloads.stateful_set,
-    ("apps", "DaemonSet"): workloads.workload,
-    ("apps", "ReplicaSet"): workloads.workload,
-    ("", "ReplicationController"): workloads.workload,
-    ("batch", "Job"): batch.job,
-    ("", "Pod"): batch.pod,
-    ("", "PersistentVolumeClaim"): storage.claim,
-    ("", "PersistentVolume"): storage.volume,
-    ("", "Service"): network.service,
-    ("networking.k8s.io", "Ingress"): network.has_address,
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): network.webhooks,
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): network.webhooks,
-    ("apiextensions.k8s.io", "CustomResourceDefinition"): cluster.definition,
-    ("apiregistration.k8s.io", "APIService"): cluster.api_service,
-    ("", "Namespace"): cluster.namespace,
-    ("", "Node"): cluster.node,
-    ("policy", "PodDisruptionBudget"): cluster.disruption_budget,
-    ("autoscaling", "HorizontalPodAutoscaler"): cluster.autoscaler,
-}
 
 # In a release these only have to exist, or are there before it is applied.
 _EXISTENCE_IS_ENOUGH = {network.service, network.has_address, cluster.autoscaler, cluster.namespace}
@@ -71,7 +49,7 @@ def is_custom(group: str) -> bool:
 
 
 def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    if obj.deleting and not batch.has_finished(obj):
+    if obj.deleting and not has_finished(obj):
         return waiting("being deleted", Cause.BEING_DELETED)
     if stale := stale_status(obj, wait):
         return waiting(stale, Cause.STALE_STATUS)
@@ -84,7 +62,7 @@ def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
 
 
 def stale_status(obj: Obj, wait: Wait) -> str | None:
-    return staleness(obj) if wait.check_generation and not batch.has_finished(obj) else None
+    return staleness(obj) if wait.check_generation and not has_finished(obj) else None
 
 
 def user_rule(group: str, kind: str, scene: Scene) -> KindRule | None:

@@ -1,0 +1,1 @@
+"""One object of any kind, together with its pods. What differs by kind is asked of `kinds`."""
