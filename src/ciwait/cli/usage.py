@@ -7,14 +7,14 @@ _USAGE = """\
 Wait for Kubernetes resources, and say what broke.
 
 Usage:
-  ciwait deployment/api job/migrate -n shop          wait until each is ready
-  ciwait -f waits.yaml --junit junit.xml             read a wait file (default: ./ciwait.yaml)
-  helm get manifest shop | ciwait -n shop -f -       wait for everything in manifests
-  ciwait --all -n shop                               wait for every workload in a namespace
-  ciwait wait --for=condition=Ready pods -l app=api  take kubectl wait's arguments
-  ciwait validate -f waits.yaml                      check the input and print the plan
-  ciwait judge -f objects.yaml                       say whether saved objects are ready
-  ciwait schema                                      print the wait file's JSON Schema
+  ciwait deployment/api job/migrate -n shop             wait until each is ready
+  ciwait -f waits.yaml --junit junit.xml                read a wait file (default: ./ciwait.yaml)
+  helm get manifest shop -n shop | ciwait -n shop -f -  wait for everything in manifests
+  ciwait --all -n shop                                  wait for every workload in a namespace
+  ciwait wait --for=condition=Ready pods -l app=api     take kubectl wait's arguments
+  ciwait validate -f waits.yaml                         check the input and print the plan
+  ciwait judge -f objects.yaml                          say whether saved objects are ready
+  ciwait schema                                         print the wait file's JSON Schema
 """
 _EXIT_CODES = """
 Exit codes: 0 passed, 1 failed, 2 bad input, 3 timed out, 4 cluster error, 130 or 143 cancelled.
