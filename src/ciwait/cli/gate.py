@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ciwait.cli.arguments import Invocation
 from ciwait.cli.signals import Cancellation, Interrupted
-from ciwait.engine.stopwatch import Stopwatch
+from ciwait.kube.stopwatch import Stopwatch
 from ciwait.model.causes import Cause
 from ciwait.model.errors import ClusterError, InputError
 from ciwait.model.plan import Plan
@@ -68,12 +68,17 @@ class Gate:
         self.waits, self.warnings = _not_run(plan, "unfinished", "not started"), plan.warnings
 
         # Imported late, so that bad input is refused at once.
+        from ciwait.cache.inbox import QueueInbox
         from ciwait.engine.run import Run
+        from ciwait.kube.api import RealApi
         from ciwait.kube.transport import connect
 
         contexts = dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
-        transports = {name: connect(call.connection, name, self.environ) for name in contexts}
-        run = Run(plan, call.options, transports, self.reporter, self.stopwatch)
+        clock = self.stopwatch
+        apis = {
+            name: RealApi(connect(call.connection, name, self.environ), clock) for name in contexts
+        }
+        run = Run(plan, call.options, apis, self.reporter, clock, QueueInbox(clock))
         self.cancellation.on_signal = run.stop
         try:
             return run.wait(self.reporter.prepare)

@@ -8,7 +8,7 @@ from ciwait.cli.arguments import Invocation, find_command, find_outputs, parse_a
 from ciwait.cli.signals import Cancellation
 from ciwait.cli.usage import SHORT_HELP
 from ciwait.config.plan import NothingToWaitFor, build_plan, read_objects
-from ciwait.engine.stopwatch import Stopwatch
+from ciwait.kube.stopwatch import Stopwatch
 from ciwait.model.errors import InputError
 from ciwait.model.plan import Plan
 from ciwait.report.stream import Stream, defuse

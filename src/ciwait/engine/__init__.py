@@ -1,1 +1,1 @@
-"""The one loop that owns state, deadlines and fail-fast."""
+"""The one loop that owns state and deadlines. Times are seconds since the run's start."""

@@ -1,159 +1,86 @@
-"""Puts one wait to the rules, and keeps their answer if all that it needed had been read."""
+"""Puts one wait to its goal, and keeps the answer if all that it needed had been read."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from math import inf
 
-from ciwait.config.annotations import annotate
-from ciwait.engine.narrator import Narrator
-from ciwait.engine.stopwatch import Stopwatch
-from ciwait.engine.sweep import sweep, sweep_queries
+from ciwait.cache.snapshot import ClusterSnapshot
+from ciwait.engine.goals.goal import Look
+from ciwait.engine.goals.objects import KIND_RETRY
+from ciwait.engine.goals.refusals import refusal
+from ciwait.engine.phase import Life
+from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.engine.view import View
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
-from ciwait.model.errors import ApiError, ClusterError, InputError, Location, Problem, status_of
-from ciwait.model.kinds import Kind
-from ciwait.model.objects import Obj
+from ciwait.model.errors import InputError, Problem, status_of
 from ciwait.model.plan import Plan, Wait
-from ciwait.model.words import some
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import Scene
-from ciwait.rules.wait.assess import assess, query_for
-from ciwait.rules.wait.kind_names import candidates, known_without_discovery, unknown_kind
-
-_LOOK_AGAIN = 0.5  # for a kind that is not served yet
 
 
 class Judge:
-    def __init__(
-        self,
-        plan: Plan,
-        stopwatch: Stopwatch,
-        narrator: Narrator,
-        expand: Callable[[list[Obj]], None],
-    ) -> None:
-        self._plan, self._stopwatch, self._narrator = plan, stopwatch, narrator
-        self._expand = expand
+    def __init__(self, plan: Plan, progress: ProgressLog, add_wait: Callable[[Wait], Life]) -> None:
+        self._plan, self._progress, self._add_wait = plan, progress, add_wait
 
-    def server_time(self, tracker: Tracker, at: float) -> float:
-        return self._stopwatch.start + tracker.cluster.client.clock.offset + at
-
-    def scene(self, tracker: Tracker, now: float) -> tuple[View, Scene]:
-        view = View(tracker.cluster, tracker, self._stopwatch.start + now)
-        started = self.server_time(tracker, 0)
-        return view, Scene(view, started + now, started, self._plan.rules, tracker.memory)
+    def look(self, tracker: Tracker, now: float) -> Look:
+        snapshot = ClusterSnapshot(tracker.cluster, tracker, now)
+        started, latest = tracker.server_time(0), tracker.latest
+        return Look(
+            tracker.cluster,
+            snapshot,
+            Scene(snapshot, started + now, started, self._plan.rules, latest.memory),
+            now,
+            latest.presence.has_appeared,
+            partial(self._warn, tracker),
+            self._add_wait,
+        )
 
     def judge(self, tracker: Tracker, now: float) -> None:
-        view, scene = self.scene(tracker, now)
-        assessment = self._assess(tracker, view, scene, now)
-        tracker.sources, tracker.loading = view.sources, view.loading or assessment is None
-        if tracker.loading or assessment is None:
+        look, latest = self.look(tracker, now), tracker.latest
+        snapshot, scene = look.snapshot, look.scene
+        assessment = tracker.goal.assess(look)
+        latest.subscriptions = snapshot.subscriptions
+        latest.loading = snapshot.loading or assessment is None
+        if latest.loading or assessment is None:
             return
-        assessment = self._with_refusals(tracker, assessment, view)
+        assessment = _with_refusals(tracker, assessment, snapshot)
         timer = scene.timer - scene.started
         if assessment.state == "waiting":
-            tracker.timer = -inf
-        if timer > tracker.judged_at:
-            tracker.timer = timer
-        tracker.assessment, tracker.memory, tracker.judged_at = assessment, scene.memory(), now
-        tracker.wait = assessment.wait or tracker.wait
-        tracker.wake_at = scene.wake_at - scene.started
-        if view.awaits_schema or assessment.cause == Cause.KIND_NOT_FOUND:
-            tracker.wake_at = min(tracker.wake_at, now + _LOOK_AGAIN)
+            latest.timer = -inf
+        if timer > latest.at:
+            latest.timer = timer
+        latest.assessment, latest.memory, latest.at = assessment, scene.memory(), now
+        latest.wait = assessment.wait or latest.wait
+        latest.presence = latest.presence.after(assessment, now)
+        latest.wake_at = scene.wake_at - scene.started
+        if snapshot.awaits_schema or assessment.cause == Cause.KIND_NOT_FOUND:
+            latest.wake_at = min(latest.wake_at, now + KIND_RETRY)
         faults = assessment.faults
-        if faults and (deaths(faults) or not deaths(tracker.last_faults)):
-            tracker.last_faults = faults
+        if faults and (deaths(faults) or not deaths(latest.last_faults)):
+            latest.last_faults = faults
 
-    def _assess(self, tracker: Tracker, view: View, scene: Scene, now: float) -> Assessment | None:
-        if tracker.is_sweep:
-            return self._sweep(tracker, view)
-        if tracker.query is None:
-            kind = known_without_discovery(tracker.planned.resource) or self._discover(
-                tracker, view
-            )
-            if kind is None:
-                return self._no_kind(tracker, view, now)
-            tracker.query = query_for(tracker.planned, kind, tracker.cluster.namespace)
-        query = tracker.query
-        tune = cache(partial(self._tune, tracker))  # the rules ask several times for each object
-        assessment = assess(tracker.planned, query, scene, tune)
-        kind_has_gone = status_of(view.refusals.get(query)) == 404
-        if kind_has_gone and not known_without_discovery(tracker.planned.resource):
-            # A server that is still starting says 404 too, so a later discovery must agree.
-            tracker.query, tracker.kind_lost_at = None, self._stopwatch.start + now + _LOOK_AGAIN
-            tracker.cluster.forget(query.kind)
-            return None
-        return assessment
-
-    def _discover(self, tracker: Tracker, view: View) -> Kind | None:
-        catalog = view.catalog()
-        if tracker.cluster.discovery().read_at < tracker.kind_lost_at:
-            return None
-        kinds = candidates(tracker.planned.resource, catalog.kinds) if catalog else []
-        if others := sorted({kind.qualified for kind in kinds if kind.group != kinds[0].group}):
-            self._narrator.warn(tracker, f"taken as {kinds[0].qualified}, not {some(others)}")
-        return kinds[0] if kinds else None
-
-    def _no_kind(self, tracker: Tracker, view: View, now: float) -> Assessment | None:
-        discovery, catalog = tracker.cluster.discovery(), view.catalog()
-        if discovery.refused:
-            return _refusal(discovery.refused, "may not list the cluster's kinds")
-        if self._stopwatch.start + now - discovery.read_at >= 2 * _LOOK_AGAIN:
-            tracker.cluster.reread(discovery)
-        if catalog is None or discovery.read_at < tracker.kind_lost_at:
-            return None
-        return unknown_kind(tracker.wait, catalog, was_served=tracker.kind_lost_at > -inf)
-
-    def _tune(self, tracker: Tracker, obj: Obj) -> Wait:
-        if not obj.annotations:
-            return tracker.planned
-        wait, warnings = annotate(tracker.planned, obj.annotations, Location(obj.ref))
-        for warning in warnings:
-            if warning not in self._plan.warnings:
-                self._narrator.warn(tracker, warning)
-        return wait
-
-    def _with_refusals(self, tracker: Tracker, assessment: Assessment, view: View) -> Assessment:
-        for plural in view.unavailable:
-            tracker.cluster.say_once(
-                "warning", f"{plural} cannot be read just now; going on without"
-            )
-        for query in view.denied:
-            tracker.deny(query)
-        asked = tracker.query and tracker.query._replace(whole=False)
-        for query, error in view.refusals.items():
-            own = tracker.is_sweep or query._replace(whole=False) == asked
-            if status_of(error) == 403 and not own:
-                lacking = denial(query, "read", "so the verdict does without them")
-                tracker.cluster.say_once("warning", lacking)
-            if own and status_of(error) == 400 and query.fields:
-                raise InputError(Problem(f"field-selector: {error}", tracker.wait.location))
-            if assessment.state == "denied" and own:
-                return _refusal(error, assessment.message)
-            if status_of(error) in (0, 401):  # nothing more will be read with these credentials
-                return _refusal(error, "")
-        return assessment
-
-    def _sweep(self, tracker: Tracker, view: View) -> Assessment | None:
-        queries = sweep_queries(tracker.planned, tracker.cluster.namespace)
-        assessment, found = sweep(
-            queries, tracker.planned, self._plan.skips, view, found_before=tracker.has_appeared
-        )
-        tracker.query = queries[0]
-        if not view.loading:
-            self._expand(found)
-        return assessment
+    def _warn(self, tracker: Tracker, warning: str) -> None:
+        if warning not in self._plan.warnings:
+            self._progress.warn(tracker, warning)
 
 
-def _refusal(error: Exception, forbidden: str) -> Assessment:
-    if not isinstance(error, ClusterError):
-        raise error
-    if status_of(error) == 403:
-        return Assessment("denied", f"{forbidden}: {error}", Cause.FORBIDDEN)
-    if isinstance(error, ApiError) and error.status != 401:
-        return Assessment(
-            "denied", f"the server answered {error.status}: {error}", Cause.REQUEST_REFUSED
-        )
-    rejected = "the server rejects the credentials: " * isinstance(error, ApiError)
-    return Assessment("denied", f"{rejected}{error}", Cause.CREDENTIALS)
+def _with_refusals(
+    tracker: Tracker, assessment: Assessment, snapshot: ClusterSnapshot
+) -> Assessment:
+    cluster = tracker.cluster
+    for plural in snapshot.unavailable:
+        cluster.say_once("warning", f"{plural} cannot be read just now; going on without")
+    for query in snapshot.denied:
+        tracker.deny(query)
+    for query, error in snapshot.refusals.items():
+        own = tracker.goal.depends_on(query)
+        if status_of(error) == 403 and not own:
+            cluster.say_once("warning", denial(query, "read", "so the verdict does without them"))
+        if own and status_of(error) == 400 and query.fields:
+            raise InputError(Problem(f"field-selector: {error}", tracker.wait.location))
+        if assessment.state == "denied" and own:
+            return refusal(error, assessment.message)
+        if status_of(error) in (0, 401):  # nothing more will be read with these credentials
+            return refusal(error, "")
+    return assessment

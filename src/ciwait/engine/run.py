@@ -1,31 +1,29 @@
-"""The loop: takes news from the readers, has the touched waits judged, and ends the run."""
+"""The loop: takes news from the reads, has the touched waits judged, and ends the run."""
 
-import heapq
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, count
 from math import inf
-from queue import Empty, SimpleQueue
 from typing import Protocol
 
-from ciwait.engine.board import Board
-from ciwait.engine.cluster import Cluster
-from ciwait.engine.course import LOOK_AGAIN, Course
-from ciwait.engine.evidence import Evidence
-from ciwait.engine.finish import Finish
-from ciwait.engine.freshness import Freshness
+from ciwait.cache.cluster import Cluster
+from ciwait.cache.inbox import Inbox
+from ciwait.engine.fresh_reads import FreshReads
+from ciwait.engine.goals.choice import goal_of
 from ciwait.engine.judge import Judge
-from ciwait.engine.live import Live
-from ciwait.engine.narrator import Narrator
-from ciwait.engine.stopwatch import Stopwatch
-from ciwait.engine.sweep import Swept
-from ciwait.engine.tracker import Tracker
-from ciwait.kube.transport import Transport
-from ciwait.model.objects import Obj
+from ciwait.engine.lifecycle import LOOK_AGAIN, Lifecycle
+from ciwait.engine.other_waits import OtherWaits
+from ciwait.engine.phase import Life
+from ciwait.engine.progress import ProgressLog
+from ciwait.engine.results import wait_result
+from ciwait.engine.run_end import RunEnd
+from ciwait.engine.timers import Timers
+from ciwait.engine.tracker import Judgement, Tracker
+from ciwait.kube.api import ClusterApi
+from ciwait.model.clock import Clock
 from ciwait.model.options import RunOptions
 from ciwait.model.plan import Plan, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
-from ciwait.rules.policy.deadlines import Ending
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
 
@@ -44,49 +42,36 @@ class Run:
         self,
         plan: Plan,
         options: RunOptions,
-        transports: Mapping[str | None, Transport],
+        apis: Mapping[str | None, ClusterApi],
         audience: Audience,
-        stopwatch: Stopwatch,
+        clock: Clock,
+        inbox: Inbox,
     ) -> None:
-        self._plan, self._options = plan, options
-        self._audience, self._stopwatch = audience, stopwatch
-        self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._narrator = narrator = Narrator(stopwatch, audience.emit)
-        post = self._inbox.put
+        self._plan, self._options, self._audience = plan, options, audience
+        self._clock, self._inbox = clock, inbox
+        self._progress = progress = ProgressLog(clock, audience.emit)
         self._clusters = {
-            context: Cluster(transport, options, post, narrator.announce)
-            for context, transport in transports.items()
+            context: Cluster(api, options, clock, inbox, progress.announce)
+            for context, api in apis.items()
         }
-        self._board, self._live = Board(), Live(narrator, stopwatch, post)
-        freshness = Freshness(stopwatch.start, options.connect_timeout)
-        judge = Judge(plan, stopwatch, narrator, self._expand)
-        evidence = Evidence(narrator, post)
-        self._course = Course(
-            judge, self._board, freshness, narrator, evidence, self._live, options.keep_going
-        )
         self._trackers: list[Tracker] = []
-        self._finish = Finish(
-            self._trackers,
-            self._board,
-            self._course,
-            freshness,
-            output_due=lambda: self._live.catching_up or evidence.busy,
-        )
-        self._swept: Swept | None = None
-        self._dirty: set[Tracker] = set()
-        self._timers: list[tuple[float, int]] = []
-        self._timer_of: dict[int, float] = {}
+        self._names: set[str] = set()
+        self._touched: set[Tracker] = set()
+        self._timers, self._waits = Timers(), OtherWaits(options.keep_going)
+        fresh, judge = FreshReads(options.connect_timeout), Judge(plan, progress, self._add_wait)
+        self._lifecycle = Lifecycle(judge, self._waits, fresh, progress)
+        self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
         self._rest_until = 0.0
         self._stopped = False
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(self._narrator.run_warnings)
+        return tuple(self._progress.run_warnings)
 
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._stopped = True
-        self._inbox.put(lambda: None)
+        self._inbox.wake()
 
     def wait(self, when_idle: Callable[[], None]) -> Result:
         """`when_idle` is called once, while the first reads are under way."""
@@ -95,109 +80,94 @@ class Run:
         self._start_reads()
         when_idle()
         next_report = self._options.progress_interval or inf
-        while not self._stopped and not self._finish.is_over(now := self._stopwatch.now()):
+        while not self._stopped and not self._end.is_over(now := self._clock.now()):
             self._start_reads()
             if now >= next_report:
                 self._report_outstanding(now)
                 next_report = now + self._options.progress_interval
             self._audience.flush()
-            self._sleep(min(next_report, self._timers[0][0] if self._timers else inf))
+            self._take_news(min(next_report, self._timers.next))
             self._turn()
-        return self._finish.result()
+        return self._end.result()
 
     def close(self) -> tuple[WaitResult, ...]:
-        self._live.close()
+        self._lifecycle.close()
         for cluster in self._clusters.values():
             cluster.close()
-        now = self._stopwatch.now()
-        shown = (t for t in self._trackers if not (t.is_sweep and t.status == "passed"))
-        return tuple(tracker.result(now) for tracker in shown)
+        now = self._clock.now()
+        return tuple(
+            wait_result(tracker, now)
+            for tracker in self._trackers
+            if not (tracker.goal.only_adds_waits and tracker.life.status == "passed")
+        )
 
     def _begin(self) -> None:
         waits = (*self._plan.waits, *filter(None, [self._plan.sweep]))
         clusters = [self._clusters[wait.context] for wait in waits]
         namespaces = (w.namespace or c.namespace for w, c in zip(waits, clusters, strict=True))
-        self._course.latest_deadline = max(wait.timeout for wait in waits)
         self._audience.emit(
             Started(
                 tuple(wait.name for wait in self._plan.waits),
                 self._plan.sources,
                 tuple(dict.fromkeys(cluster.context for cluster in clusters if cluster.context)),
                 tuple(dict.fromkeys(namespaces)),
-                self._course.latest_deadline,
+                max(wait.timeout for wait in waits),
             )
         )
         for warning in self._plan.warnings:
-            self._narrator.announce("warning", warning)
-        for wait in waits:
-            self._track(wait, is_sweep=wait is self._plan.sweep)
-        for tracker in self._trackers:
+            self._progress.announce("warning", warning)
+        self._names.update(wait.name for wait in self._plan.waits)
+        for tracker in [self._track(wait, began_at=0) for wait in waits]:
             if tracker.wait.skip:
-                tracker.message = tracker.wait.skip
-                self._course.end(tracker, Ending("skipped"), self._stopwatch.now())
+                self._lifecycle.skip(tracker, tracker.wait.skip, self._clock.now())
 
-    def _track(self, wait: Wait, *, is_sweep: bool = False) -> Tracker:
-        cluster = self._clusters[wait.context]
-        tracker = Tracker(len(self._trackers), wait, wait, cluster, self._dirty, is_sweep)
+    def _add_wait(self, wait: Wait) -> Life:
+        names = chain([wait.name], (f"{wait.name} ({number})" for number in count(2)))
+        self._names.add(unused := next(name for name in names if name not in self._names))
+        return self._track(replace(wait, name=unused), self._clock.now()).life
+
+    def _track(self, wait: Wait, began_at: float) -> Tracker:
+        tracker = Tracker(
+            len(self._trackers),
+            goal_of(wait, self._plan, self._clusters),
+            self._clusters[wait.context],
+            Life(began_at),
+            Judgement(wait),
+            self._touched,
+        )
         self._trackers.append(tracker)
-        self._board.update(tracker, self._stopwatch.now())
+        self._waits.extend_deadline(wait)
+        self._waits.update(tracker, self._clock.now())
         tracker.touch()
         return tracker
 
-    def _expand(self, found: list[Obj]) -> None:
-        if self._swept is None:
-            *planned, sweep = self._trackers
-            self._swept = Swept(sweep, planned)
-        known = len(self._trackers)
-        self._swept.add(found, self._track)
-        for tracker in self._trackers[known:]:
-            tracker.began_at = self._stopwatch.now()
-
-    def _sleep(self, until: float) -> None:
-        time.sleep(max(0, self._rest_until - self._stopwatch.now()))
-        idle = 0 if self._dirty else min(until - self._stopwatch.now(), _LONGEST_SLEEP)
-        if self._finish.decided_at < inf:
-            idle = min(idle, LOOK_AGAIN)
-        with suppress(Empty):
-            self._inbox.get(timeout=max(idle, 0))()
-        # Only what is there now: a flood must not keep the loop from judging.
-        for _ in range(self._inbox.qsize()):
-            self._inbox.get()()
+    def _take_news(self, until: float) -> None:
+        awake = max(self._clock.now(), self._rest_until)
+        longest = LOOK_AGAIN if self._end.decided_at < inf else _LONGEST_SLEEP
+        until = awake if self._touched else min(until, awake + longest)
+        for recipient, update in self._inbox.take(self._rest_until, until):
+            recipient.receive(update)
 
     def _turn(self) -> None:
-        now = self._stopwatch.now()
-        while self._timers and self._timers[0][0] <= now:
-            at, order = heapq.heappop(self._timers)
-            if self._timer_of.get(order) == at:
-                del self._timer_of[order]
-                self._trackers[order].touch()
-        batch = sorted((t for t in self._dirty if not t.settled), key=lambda t: t.order)
-        self._dirty.clear()
+        now = self._clock.now()
+        self._timers.touch_those_due(now)
+        batch = sorted((t for t in self._touched if not t.life.is_over), key=lambda t: t.order)
+        self._touched.clear()
         # All are judged before any is decided, since each decision looks at the others.
         for tracker in batch:
-            self._course.observe(tracker, now)
+            self._lifecycle.observe(tracker, now)
         for tracker in batch:
-            if not tracker.settled:
-                self._wake(tracker, self._course.advance(tracker, now))
-        self._course.settle_explicit_waits()
-        cost = self._stopwatch.now() - now
+            self._timers.set(tracker, self._lifecycle.advance(tracker, now))
+        self._lifecycle.close_explicit_waits()
+        cost = self._clock.now() - now
         if cost > _CHEAP_TURN and not any(tracker.loading for tracker in batch):
             self._rest_until = now + cost + min(_REST * cost, _LONGEST_REST)
 
     def _start_reads(self) -> None:
         for cluster in self._clusters.values():
-            cluster.start_reads(self._stopwatch.start + self._stopwatch.now())
-
-    def _wake(self, tracker: Tracker, at: float) -> None:
-        if at < self._timer_of.get(tracker.order, inf):
-            self._timer_of[tracker.order] = at
-            heapq.heappush(self._timers, (at, tracker.order))
+            cluster.start_reads(self._clock.now())
 
     def _report_outstanding(self, now: float) -> None:
-        waits = tuple(
-            (tracker.wait.name, tracker.message)
-            for tracker in self._trackers
-            if not tracker.ending and not tracker.settled
-        )
+        waits = tuple((t.wait.name, t.outlook.message) for t in self._trackers if t.life.is_open)
         if waits:
             self._audience.emit(Outstanding(now, waits))

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ciwait.kube.clock import ServerClock
 from ciwait.kube.gateway import is_from_a_gateway
-from ciwait.kube.transport import Stream, Transport
+from ciwait.kube.transport import ResponseStream, Transport
 from ciwait.model.errors import ApiError, Unreachable
 from ciwait.model.kinds import BUILT_IN, CONFIG_MAP, SECRET
 from ciwait.model.objects import Obj
@@ -31,8 +31,9 @@ _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
 
 
 class Client:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, now: Callable[[], float]) -> None:
         self.transport = transport
+        self.now = now  # seconds since the run's start
         self.clock = ServerClock()
         self.has_worked = False
         self.last_outage = -inf
@@ -113,7 +114,7 @@ class Client:
             raise Unreachable(f"the answer for {query.name} is not that object")
         return found
 
-    def watch(self, query: Query, version: str) -> Stream:
+    def watch(self, query: Query, version: str) -> ResponseStream:
         parameters = _selection(query) | {
             "watch": "true",
             "resourceVersion": version,
@@ -127,7 +128,7 @@ class Client:
             )
 
 
-def changes(stream: Stream, query: Query) -> Iterator[list[tuple[str, Obj]]]:
+def changes(stream: ResponseStream, query: Query) -> Iterator[list[tuple[str, Obj]]]:
     """A watch's events, in the batches in which they arrive."""
     pending = b""
     for chunk in stream.chunks():

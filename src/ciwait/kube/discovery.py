@@ -1,10 +1,11 @@
 """Which kinds a cluster serves, and whether one of them can have a status."""
 
-import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ciwait.kube.client import JSON, Client
-from ciwait.kube.reader import Loaded, Reader
+from ciwait.kube.reader import Reader
+from ciwait.kube.updates import Loaded
 from ciwait.model.errors import ApiError, Unreachable
 from ciwait.model.kinds import Kind
 from ciwait.model.shapes import Json, as_maps, as_text, dig
@@ -16,22 +17,25 @@ _AGGREGATED = ",".join(
 )
 
 
-def discover(reader: Reader) -> None:
-    began = time.monotonic()
-    reader.post(Loaded(reader.persist(lambda: _catalog(reader)), began))
+class KindsRead:
+    def run(self, reader: Reader) -> None:
+        began = reader.client.now()
+        reader.post(Loaded(reader.persist(lambda: _catalog(reader)), began))
 
 
-def read_status_schema(kind: Kind, reader: Reader) -> None:
-    began = time.monotonic()
-    try:
-        document = reader.persist(
-            lambda: reader.client.json(f"/openapi/v3/apis/{kind.api_version}")
-        )
-    except ApiError as error:
-        if error.status != 404:
-            raise
-        document = {}  # a new kind is published a moment after it is served
-    reader.post(Loaded(status_schema_in(document, kind), began))
+@dataclass(frozen=True, slots=True)
+class StatusSchemaRead:
+    kind: Kind
+
+    def run(self, reader: Reader) -> None:
+        began, path = reader.client.now(), f"/openapi/v3/apis/{self.kind.api_version}"
+        try:
+            document = reader.persist(lambda: reader.client.json(path))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            document = {}  # a new kind is published a moment after it is served
+        reader.post(Loaded(status_schema_in(document, self.kind), began))
 
 
 def _catalog(reader: Reader) -> Catalog:

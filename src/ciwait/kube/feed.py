@@ -3,7 +3,8 @@
 import time
 
 from ciwait.kube.client import changes
-from ciwait.kube.reader import Changed, Loaded, Polling, Reader, Resumed
+from ciwait.kube.reader import Reader
+from ciwait.kube.updates import Changed, Loaded, Polling, Resumed, Verbs
 from ciwait.model.errors import ApiError, ClusterError, Unreachable, status_of
 from ciwait.model.objects import Obj
 from ciwait.model.options import RunOptions
@@ -18,8 +19,8 @@ _MOST_BARREN = 2
 
 
 class Feed:
-    def __init__(self, query: Query, options: RunOptions, denied: str = "") -> None:
-        self._query, self._options = query, options
+    def __init__(self, query: Query, options: RunOptions, denied: Verbs | None = None) -> None:
+        self.query, self.options = query, options
         self._denied = denied  # verbs known to be denied already
         self._known: dict[str, Obj] = {}
         self._version = ""
@@ -32,24 +33,28 @@ class Feed:
             self._keep_up(reader)
         except ApiError as error:
             # A role may allow `get` alone, or be cut down to it. A selector has no such way out.
-            query = self._query
+            query = self.query
             by_name = (
                 query.name and not query.fields and (query.namespace or not query.kind.namespaced)
             )
-            if error.status not in (403, 405) or not by_name or "list" in self._denied:
+            if (
+                error.status not in (403, 405)
+                or not by_name
+                or self._denied is Verbs.LIST_AND_WATCH
+            ):
                 raise
-            if self._version and self._options.mode == "watch":
+            if self._version and self.options.mode == "watch":
                 raise
-            self._denied = "list and watch"
+            self._denied = Verbs.LIST_AND_WATCH
             self._keep_up(reader)
 
     def _keep_up(self, reader: Reader) -> None:
         reader.persist(lambda: self._read(reader))
-        if self._options.mode != "poll" and not self._denied:
+        if self.options.mode != "poll" and not self._denied:
             self._watch_while_allowed(reader)
-        reader.sleep(self._options.poll_interval)
+        reader.sleep(self.options.poll_interval)
         reader.repeat(
-            lambda: reader.persist(lambda: self._read(reader)), self._options.poll_interval
+            lambda: reader.persist(lambda: self._read(reader)), self.options.poll_interval
         )
 
     def _watch_while_allowed(self, reader: Reader) -> None:
@@ -58,32 +63,32 @@ class Feed:
         try:
             reader.repeat(lambda: reader.persist(lambda: self._watch(reader)), 0)
         except ApiError as error:
-            if error.status not in (403, 405) or self._options.mode == "watch":
+            if error.status not in (403, 405) or self.options.mode == "watch":
                 raise
-            reader.post(Polling("watch"))
+            reader.post(Polling(Verbs.WATCH))
 
     def _read(self, reader: Reader) -> None:
-        began = time.monotonic()
-        if "list" in self._denied:
-            objects = list(filter(None, [reader.client.get(self._query)]))
+        began = reader.client.now()
+        if self._denied is Verbs.LIST_AND_WATCH:
+            objects = list(filter(None, [reader.client.get(self.query)]))
             reader.progressed()
             reader.post(Polling(self._denied))
         else:
             objects, self._version = self._list(reader)
-        if self._options.mode == "poll" or self._denied:
+        if self.options.mode == "poll" or self._denied:
             self._known = {obj.uid: obj for obj in objects}
         self._broken = False
         reader.post(Loaded(objects, began))
 
     def _list(self, reader: Reader) -> tuple[list[Obj], str]:
         try:
-            return reader.client.list(self._query, self._known, reader.progressed)
+            return reader.client.list(self.query, self._known, reader.progressed)
         except ApiError as error:
             if error.status != 410:
                 raise
         # The continue token expired. One answer cannot.
         try:
-            return reader.client.list(self._query, self._known, reader.progressed, paged=False)
+            return reader.client.list(self.query, self._known, reader.progressed, paged=False)
         except ApiError as error:
             raise (Unreachable(str(error)) if error.status == 410 else error) from None
 
@@ -107,11 +112,11 @@ class Feed:
         self._barren = (
             0 if time.monotonic() - opened > _HEALTHY and not failure else self._barren + 1
         )
-        if self._barren > _MOST_BARREN and self._options.mode == "auto":
+        if self._barren > _MOST_BARREN and self.options.mode == "auto":
             self._read(reader)  # if this works, it is watches that something on the way breaks
             self._lists_between += 1
             if self._lists_between > 1:
-                reader.post(Polling("watch", denied=False))
+                reader.post(Polling(Verbs.WATCH, denied=False))
                 return True
         elif failure:
             raise failure
@@ -119,12 +124,12 @@ class Feed:
         return False
 
     def _follow(self, reader: Reader) -> None:
-        stream = reader.hold(reader.client.watch(self._query, self._version))
+        stream = reader.hold(reader.client.watch(self.query, self._version))
         reader.progressed()
         if self._broken:
             self._broken = False
             reader.post(Resumed())
-        for batch in changes(stream, self._query):
+        for batch in changes(stream, self.query):
             if batch:
                 self._version, self._barren, self._lists_between = batch[-1][1].version, 0, 0
                 reader.post(Changed([change for change in batch if change[0] != "BOOKMARK"]))

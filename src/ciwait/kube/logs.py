@@ -1,13 +1,15 @@
 """Container logs: the end of a run that died, and live output."""
 
 import re
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import quote
 
 from ciwait.kube.client import Client, path_of
-from ciwait.kube.reader import Loaded, Reader, time_asked_for
+from ciwait.kube.reader import Reader, time_asked_for
+from ciwait.kube.updates import Loaded, Printed
+from ciwait.model.allowance import Allowance
 from ciwait.model.errors import ClusterError, Unreachable, status_of
 from ciwait.model.kinds import POD
 from ciwait.model.pods import Pod
@@ -15,6 +17,7 @@ from ciwait.model.query import LogExcerpt, LogRequest, Query
 from ciwait.model.shapes import as_time
 
 LONGEST_LINE = 2000
+LINES_AT_ONCE, LINES_A_SECOND = 1000, 100  # shown of each followed container
 _MOST_BYTES = 4 << 20
 _FILTERED_TAIL = 1000  # lines to look through for those that match
 # The kubelet can answer 200 with one of these as the body.
@@ -24,16 +27,20 @@ _QUIET_CONTAINER = 60
 _MOST_READ_A_SECOND = 5000  # lines; a flood must not take the processor from the verdict
 
 
-def fetch_excerpt(request: LogRequest, reader: Reader) -> None:
-    """A restart moves a run from the current log to the previous one, so they are read in turn."""
-    began = time.monotonic()
-    excerpt = _excerpt(reader.client, request, previous=False)
-    if request.deaths:
-        moved_on = _runs_again(reader.client, request)
-        if moved_on or request.previous or not excerpt.lines:
-            before = _excerpt(reader.client, request, previous=True)
-            excerpt = before if before.lines or moved_on else excerpt
-    reader.post(Loaded(excerpt, began))
+@dataclass(frozen=True, slots=True)
+class ExcerptRead:
+    request: LogRequest
+
+    def run(self, reader: Reader) -> None:
+        """A restart moves a run from the current log to the previous, so they are read in turn."""
+        request, began = self.request, reader.client.now()
+        excerpt = _excerpt(reader.client, request, previous=False)
+        if request.deaths:
+            moved_on = _runs_again(reader.client, request)
+            if moved_on or request.previous or not excerpt.lines:
+                before = _excerpt(reader.client, request, previous=True)
+                excerpt = before if before.lines or moved_on else excerpt
+        reader.post(Loaded(excerpt, began))
 
 
 def _runs_again(client: Client, request: LogRequest) -> bool:
@@ -88,14 +95,14 @@ def _text(line: bytes) -> str:
 class Follower:
     """One container's output from a given moment, across its restarts and broken streams."""
 
-    def __init__(
-        self, request: LogRequest, since: float, deliver: Callable[[list[str]], None]
-    ) -> None:
+    def __init__(self, request: LogRequest, since: float) -> None:
+        self.request, self.since = request, since
         self.restarts = 0  # these three are set by the engine
         self.running = True
         self.finished = False
         self.failure: ClusterError | None = None  # why it cannot be opened just now
-        self._request, self._deliver = request, deliver
+        self.allowance = Allowance(LINES_AT_ONCE, LINES_A_SECOND)
+        self._pattern = re.compile(request.regex)
         self._may_have_restarted = False
         self._restarts_read = 0
         self._drained = -1  # the run that had ended when it was last read
@@ -103,7 +110,7 @@ class Follower:
 
     def run(self, reader: Reader) -> None:
         reader.repeat(lambda: self._catch_up(reader), 0.5)
-        reader.post(Loaded(None, time.monotonic()))
+        reader.post(Loaded(None, reader.client.now()))
 
     def _catch_up(self, reader: Reader) -> bool:
         finished, running, restarts = self.finished, self.running, self.restarts
@@ -120,7 +127,7 @@ class Follower:
 
     def _read(self, reader: Reader, *, previous: bool) -> ClusterError | None:
         parameters = {
-            "container": self._request.container,
+            "container": self.request.container,
             "previous" if previous else "follow": "true",
             "timestamps": "true",
             "sinceTime": datetime.fromtimestamp(self._mark[0], UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
@@ -129,11 +136,11 @@ class Follower:
         stream = None
         try:
             stream = reader.client.transport.stream(
-                _path(self._request), parameters, accept="*/*", timeout=_QUIET_CONTAINER
+                _path(self.request), parameters, accept="*/*", timeout=_QUIET_CONTAINER
             )
             self.failure = None
             for lines in _split(reader.hold(stream).chunks()):
-                self._deliver(list(self._new(lines, already)))
+                self._deliver(list(filter(self._pattern.search, self._new(lines, already))), reader)
                 reader.sleep(len(lines) / _MOST_READ_A_SECOND)
         except ClusterError as error:
             if status_of(error) == 403:
@@ -143,6 +150,10 @@ class Follower:
             reader.sleep(time_asked_for(error))
             return error
         return None
+
+    def _deliver(self, lines: list[str], reader: Reader) -> None:
+        if granted := self.allowance.take(len(lines), reader.client.now()):
+            reader.post(Printed(tuple(lines[:granted])))
 
     def _new(self, lines: list[bytes], already: tuple[float, str]) -> Iterator[str]:
         for line in map(_text, lines):

@@ -2,16 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 import tenacity
 
 from ciwait.kube.client import Client
-from ciwait.kube.transport import Stream
+from ciwait.kube.transport import ResponseStream
+from ciwait.kube.updates import Refused, Trouble, Update
 from ciwait.model.errors import ApiError, ClusterError, CredentialsError, Unreachable, status_of
-from ciwait.model.objects import Obj
 
 T = TypeVar("T")
 
@@ -19,47 +18,6 @@ _BACKOFF = tenacity.wait_random_exponential(multiplier=0.2, min=0.1, max=2)
 _LONGEST_RETRY_AFTER = 60
 # A restarted API server refuses everyone until its caches are filled, and tokens get rotated.
 _REFUSAL_PATIENCE = 15
-
-
-@dataclass(frozen=True, slots=True)
-class Loaded:
-    value: Any
-    began: float  # monotonic: the value is at least this recent
-
-
-@dataclass(frozen=True, slots=True)
-class Changed:
-    changes: Sequence[tuple[str, Obj]]
-
-
-@dataclass(frozen=True, slots=True)
-class Trouble:
-    """It will be tried again."""
-
-    error: ClusterError
-
-
-@dataclass(frozen=True, slots=True)
-class Resumed:
-    """A watch is open again after trouble, and may still be catching up."""
-
-
-@dataclass(frozen=True, slots=True)
-class Polling:
-    """These verbs were denied or do not work, so it polls."""
-
-    verbs: str
-    denied: bool = True
-
-
-@dataclass(frozen=True, slots=True)
-class Refused:
-    """It will not be tried again."""
-
-    error: Exception
-
-
-Update = Loaded | Changed | Trouble | Resumed | Polling | Refused
 
 
 class _Stopped(Exception):
@@ -71,16 +29,16 @@ class Reader:
         self,
         client: Client,
         job: Callable[["Reader"], None],
-        post: Callable[["Reader", Update], None],
+        post: Callable[[Update], None],
         *,
         has_worked: bool = False,
     ) -> None:
         self.client = client
         self.has_worked = has_worked  # this very read, so a refusal is news
-        self.progress_at = time.monotonic()
+        self.progress_at = self.client.now()
         self._job, self._post = job, post
         self._stop = threading.Event()
-        self._stream: Stream | None = None
+        self._stream: ResponseStream | None = None
         self._doubts_denials = False
         self._refused_since: float | None = None
 
@@ -97,10 +55,10 @@ class Reader:
             self._stream.close()
 
     def post(self, update: Update) -> None:
-        self._post(self, update)
+        self._post(update)
 
     def progressed(self) -> None:
-        self.progress_at = time.monotonic()
+        self.progress_at = self.client.now()
         self.has_worked, self._refused_since = True, None
         self.sleep(0)
 
@@ -108,7 +66,7 @@ class Reader:
         if self._stop.wait(seconds):
             raise _Stopped
 
-    def hold(self, stream: Stream) -> Stream:
+    def hold(self, stream: ResponseStream) -> ResponseStream:
         """So that `stop` can end a read that is blocked."""
         self._stream = stream
         if self._stop.is_set():

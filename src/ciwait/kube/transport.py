@@ -30,7 +30,7 @@ class Reply:
     date: float | None  # the Date header, as Unix time
 
 
-class Stream:
+class ResponseStream:
     """A response that is read as it arrives. One thread reads it, and any may close it."""
 
     def __init__(self, session: "Session", response: "HTTPResponse", timeout: float) -> None:
@@ -103,10 +103,10 @@ class Transport:
         *,
         accept: str = _JSON,
         timeout: float,
-    ) -> Stream:
+    ) -> ResponseStream:
         # No gzip: a proxy that compresses would hold events back until its buffer fills.
         response = self._session.open(path, query, accept, timeout, gzip=False)
-        return Stream(self._session, response, timeout)
+        return ResponseStream(self._session, response, timeout)
 
     def holdup(self) -> str:
         """Why requests cannot be sent yet, if so: for a deadline that falls during a login."""

@@ -9,7 +9,7 @@ from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.records import Result, Status
-from ciwait.rules.policy.patience import Standing
+from ciwait.rules.policy.patience import Decision
 
 DEFAULT_WINDOW = 60
 
@@ -27,6 +27,38 @@ class Limits(NamedTuple):
     active_by: float
 
 
+class Presence(NamedTuple):
+    """Whether a wait's objects have been there."""
+
+    has_appeared: bool = False
+    gone_at: float | None = None
+
+    def after(self, assessment: Assessment, now: float) -> "Presence":
+        if assessment.state == "absent":
+            return Presence(self.has_appeared, self.gone_at or now)
+        return Presence(self.has_appeared or assessment.cause != Cause.KIND_NOT_FOUND)
+
+
+def limits_of(
+    assessment: Assessment,
+    wait: Wait,
+    presence: Presence,
+    *,
+    deadline: float,
+    active_at: float,
+    default_window_closes: float,
+) -> Limits:
+    appear_by, active_by, window = inf, inf, creation_window(wait)
+    if assessment.cause == Cause.RESULT_UNKNOWN:
+        appear_by = (presence.gone_at or 0) + (DEFAULT_WINDOW if window is None else window)
+    elif assessment.state == "absent" and not presence.has_appeared:
+        appear_by = default_window_closes if window is None else window
+    # A stability period asks for just that: nothing happening.
+    if wait.no_activity_timeout and presence.has_appeared and assessment.cause != Cause.NOT_STABLE:
+        active_by = active_at + wait.no_activity_timeout
+    return Limits(deadline, appear_by, active_by)
+
+
 def creation_window(wait: Wait) -> float | None:
     """None: the default window, which stands still while other waits are starting."""
     if wait.creation_timeout is not None:
@@ -38,7 +70,7 @@ def creation_window(wait: Wait) -> float | None:
 
 
 def conclude(
-    assessment: Assessment, wait: Wait, standing: Standing, limits: Limits, now: float
+    assessment: Assessment, wait: Wait, decision: Decision, limits: Limits, now: float
 ) -> Ending | None:
     at_once: dict[str, Status] = {
         "ready": "passed",
@@ -48,12 +80,12 @@ def conclude(
     }
     if assessment.state in at_once:
         return Ending(at_once[assessment.state])
-    if standing == "fails":
+    if decision == Decision.FAILS:
         return Ending("failed")
     limit = min(limits)
     if now < limit:
         return None
-    if standing == "put off":
+    if decision == Decision.PUT_OFF:
         return Ending("failed", limit)
     if assessment.state == "absent" and wait.optional and assessment.cause != Cause.RESULT_UNKNOWN:
         return Ending("skipped", limit)

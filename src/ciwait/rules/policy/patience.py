@@ -1,14 +1,14 @@
 """When a fault that is due fails its wait. It may only be waiting for another wait's object."""
 
 from collections.abc import Iterator, Sequence, Set
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple, Protocol
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.pods import Pod
+from ciwait.model.words import some
 from ciwait.rules.pods.revisions import deployment_name
-
-Standing = Literal["fails", "put off", "carries on"]
 
 # The kubelet and the Job controller wait 10 s, then twice as long each time, and notice late.
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _LATE = 10, 300, 20
@@ -24,19 +24,88 @@ class Parts(NamedTuple):
 NO_PARTS = Parts(frozenset(), frozenset())
 
 
+class Decision(StrEnum):
+    FAILS = "fails"
+    PUT_OFF = "put off"
+    CARRIES_ON = "carries on"
+
+
+class Names(NamedTuple):
+    """The first few of what may be thousands."""
+
+    first: tuple[str, ...]
+    total: int
+
+    def __str__(self) -> str:
+        return some(self.first, of=self.total)
+
+
+class Others(Protocol):
+    """The rest of the run, as one wait sees it. Times are on its server's clock."""
+
+    @property
+    def any_starting(self) -> bool: ...
+
+    @property
+    def own_parts_starting(self) -> Set[str]: ...
+
+    @property
+    def last_passed(self) -> float: ...
+
+    @property
+    def run_has_failed(self) -> bool: ...
+
+    def starting(self) -> Names: ...
+
+    def retrying(self, most: int) -> Names:
+        """Those that have failed no more than `most` times, and not yet since the last pass."""
+
+
+class Patience(NamedTuple):
+    decision: Decision
+    put_off_for: Names | None = None  # what the verdict waits, or last waited, for
+    awaits_own_attempt: bool = False  # the others have passed, and it has not tried since
+    awaits_other_attempts: bool = False  # no change to this wait will tell when that is over
+
+
+def decide_patience(assessment: Assessment, others: Others, put_off_for: Names | None) -> Patience:
+    """`put_off_for` is the last decision's."""
+    faults, parts = assessment.faults, others.own_parts_starting
+    # A dependency that ends the run leaves what waited for it unfinished, not failed.
+    ending_the_run = others.run_has_failed and put_off_for is not None
+    may_be_cured = others.any_starting or bool(parts) or ending_the_run
+    decision = standing(faults, others_starting=may_be_cured, last_other_passed=others.last_passed)
+    if decision is Decision.PUT_OFF:
+        if parts:
+            return Patience(decision, Names(tuple(sorted(parts)), len(parts)))
+        if others.any_starting:
+            return Patience(decision, others.starting())
+        return Patience(decision, put_off_for, awaits_own_attempt=not ending_the_run)
+    if decision is Decision.FAILS:
+        curable = standing(faults, others_starting=True, last_other_passed=others.last_passed)
+        if (
+            curable is Decision.PUT_OFF
+            and (names := others.retrying(most_failures(assessment))).total
+        ):
+            return Patience(Decision.PUT_OFF, names, awaits_other_attempts=True)
+        return Patience(decision, put_off_for)
+    # Between two deaths it is up again, which is not yet a recovery.
+    if put_off_for and any(fault.failures for _, fault in faults):
+        return Patience(Decision.PUT_OFF, put_off_for)
+    return Patience(decision)
+
+
 def standing(
     faults: Sequence[tuple[Finding, Fault]], *, others_starting: bool, last_other_passed: float
-) -> Standing:
+) -> Decision:
     due = [(f.wait.fail_mode, fault) for f, fault in faults if fault.due]
     counted = [(mode, fault) for mode, fault in due if mode != "ignore"]
     for mode, fault in counted:
-        may_mend = (
-            fault.severity is not Severity.CERTAIN and fault.cause is not Cause.IMAGE_NOT_FOUND
-        )
+        may_mend = fault.severity is not Severity.CERTAIN and fault.cause != Cause.IMAGE_NOT_FOUND
         had_its_chance = not others_starting and fault.attempt_began >= last_other_passed
         if mode == "immediate" or not may_mend or had_its_chance:
-            return "fails"
-    return "put off" if counted else "carries on"
+            return Decision.FAILS
+    return Decision.PUT_OFF if counted else Decision.CARRIES_ON
 
 
 def most_failures(assessment: Assessment) -> int:

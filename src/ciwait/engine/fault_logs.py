@@ -3,14 +3,12 @@
 import re
 from collections import deque
 from dataclasses import dataclass
-from functools import partial
 from math import inf
 
-from ciwait.engine.narrator import Narrator
-from ciwait.engine.source import Post
+from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.kube.logs import fetch_excerpt
-from ciwait.kube.reader import Loaded, Reader, Refused, Update
+from ciwait.kube.logs import ExcerptRead
+from ciwait.kube.updates import Loaded, Refused, Update
 from ciwait.model.assessment import Fault, Finding, merge
 from ciwait.model.causes import Severity
 from ciwait.model.query import LogExcerpt, LogRequest, Query
@@ -25,17 +23,39 @@ _SOUNDS_BAD = re.compile(r"error|fatal|panic|exception|fail|cannot|denied|refuse
 
 @dataclass(slots=True)
 class _Log:
-    run: object = None  # which death was asked for last
+    run: tuple[str, int] | None = None  # the pod and the death that were asked for last
+    had_last_try: bool = False
     asked_at: float = 0
     pending: bool = False
     excerpt: LogExcerpt | None = None
 
 
-class Evidence:
-    def __init__(self, narrator: Narrator, post: Post) -> None:
-        self._narrator, self._post = narrator, post
+@dataclass(slots=True)
+class _Fetch:
+    owner: "FaultLogs"
+    tracker: Tracker
+    request: LogRequest
+    log: _Log
+
+    def receive(self, update: Update) -> None:
+        request, log = self.request, self.log
+        self.owner.fetch_ended()
+        log.pending = False
+        excerpt = LogExcerpt(request.pod, request.container, missing="missing (it may not be read)")
+        if isinstance(update, Loaded):
+            excerpt = update.value
+        elif isinstance(update, Refused):
+            note_denied_logs(self.tracker, request.namespace)
+        if excerpt.lines or not (log.excerpt and log.excerpt.lines):
+            log.excerpt = excerpt
+        self.tracker.touch()
+
+
+class FaultLogs:
+    def __init__(self, progress: ProgressLog) -> None:
+        self._progress = progress
         self._logs: dict[Tracker, dict[tuple[str, str, str], _Log]] = {}
-        self._queued: deque[Reader] = deque()
+        self._queued: deque[_Fetch] = deque()
         self._running = 0
 
     @property
@@ -51,9 +71,9 @@ class Evidence:
             log = self._logs.setdefault(tracker, {}).setdefault(fault.group, _Log())
             if fault.failures:
                 self._fetch(tracker, owners[id(fault)], fault, log, now)
-            if fault.quiet or not self._narrator.is_news(tracker, (fault.group, True)):
+            if fault.quiet or not self._progress.is_news(tracker, (fault.group, True)):
                 continue
-            if log.pending and not tracker.ending and now < log.asked_at + _WARNING_PATIENCE:
+            if log.pending and tracker.life.is_open and now < log.asked_at + _WARNING_PATIENCE:
                 again = min(again, log.asked_at + _WARNING_PATIENCE)
                 continue
             detail = fault.brief or gist(fault.evidence) or _telling_line(log.excerpt)
@@ -61,7 +81,7 @@ class Evidence:
 
             keep = fault.severity is not Severity.HOLDS
             # A log that comes late is worth a second line.
-            self._narrator.warn(tracker, message, (fault.group, bool(detail)), keep=keep)
+            self._progress.warn(tracker, message, (fault.group, bool(detail)), keep=keep)
         return again
 
     def complete(self, tracker: Tracker, faults: list[tuple[Finding, Fault]], now: float) -> bool:
@@ -92,9 +112,9 @@ class Evidence:
         run = (pod.uid, fault.failures)
         if not fault.log or not options.shows(fault.container) or not options.tail or log.pending:
             return
-        if log.run == "last try" or (log.run == run and not last_try):
+        if log.had_last_try or (log.run == run and not last_try):
             return
-        log.run, log.asked_at, log.pending = "last try" if last_try else run, now, True
+        log.run, log.had_last_try, log.asked_at, log.pending = run, last_try, now, True
         if log.excerpt is None:
             log.excerpt = LogExcerpt(
                 pod.name, fault.container, missing="missing (no answer in time)"
@@ -108,30 +128,18 @@ class Evidence:
             tail=options.tail,
             regex=options.regex_for(fault.container) or "",
         )
+        self._queued.append(_Fetch(self, tracker, request, log))
+        self._start_next()
 
-        def post(_: Reader, update: Update) -> None:
-            self._post(partial(self._receive, tracker, request, log, update))
-
-        self._queued.append(Reader(tracker.cluster.client, partial(fetch_excerpt, request), post))
+    def fetch_ended(self) -> None:
+        self._running -= 1
         self._start_next()
 
     def _start_next(self) -> None:
         while self._queued and self._running < _AT_ONCE:
             self._running += 1
-            self._queued.popleft().start()
-
-    def _receive(self, tracker: Tracker, request: LogRequest, log: _Log, update: Update) -> None:
-        self._running -= 1
-        self._start_next()
-        log.pending = False
-        excerpt = LogExcerpt(request.pod, request.container, missing="missing (it may not be read)")
-        if isinstance(update, Loaded):
-            excerpt = update.value
-        elif isinstance(update, Refused):
-            note_denied_logs(tracker, request.namespace)
-        if excerpt.lines or not (log.excerpt and log.excerpt.lines):
-            log.excerpt = excerpt
-        tracker.touch()
+            fetch = self._queued.popleft()
+            fetch.tracker.cluster.start(ExcerptRead(fetch.request), fetch)
 
 
 def note_denied_logs(tracker: Tracker, namespace: str) -> None:

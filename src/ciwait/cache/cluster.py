@@ -1,23 +1,23 @@
 """One cluster: which feeds are open on it, and whether it is in reach."""
 
-import time
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-from ciwait.engine.source import Job, Listener, Post, Source
-from ciwait.engine.store import Store
-from ciwait.kube.client import Client
-from ciwait.kube.discovery import discover, read_status_schema
-from ciwait.kube.feed import Feed
-from ciwait.kube.reader import Loaded, Polling, Reader, Refused, Trouble, Update
-from ciwait.kube.transport import Transport
+from ciwait.cache.inbox import Delivery, Inbox, Recipient
+from ciwait.cache.store import Store
+from ciwait.cache.subscription import Listener, Subscription
+from ciwait.kube.api import ClusterApi, Read, Reading
+from ciwait.kube.discovery import KindsRead, StatusSchemaRead
+from ciwait.kube.updates import Loaded, Polling, Refused, Trouble, Update
+from ciwait.model.clock import Clock
 from ciwait.model.errors import ApiError, ClusterError, Unreachable
-from ciwait.model.kinds import CONFIG_MAP, EVENT, SECRET, Kind
+from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind, StatusSchema
 from ciwait.model.options import RunOptions
 from ciwait.model.query import Query
 from ciwait.model.records import Step
 from ciwait.rules.diagnosis.roles import denial
+from ciwait.rules.wait.kind_names import Catalog
 
 # Past these, one wider feed is cheaper than many narrow ones.
 _MOST_IN_A_NAMESPACE = 4
@@ -27,44 +27,50 @@ _MOST_NAMESPACES = 8
 class Cluster:
     def __init__(
         self,
-        transport: Transport,
+        api: ClusterApi,
         options: RunOptions,
-        post: Post,
+        clock: Clock,
+        inbox: Inbox,
         announce: Callable[[Step, str], None],
     ) -> None:
-        self.client = Client(transport)
-        self.context, self.namespace = transport.context, transport.namespace
-        self.opened_at = time.monotonic()
+        self.api, self.clock = api, clock
+        self.context, self.namespace = api.context, api.namespace
+        self.opened_at = clock.now()
         self.contacted = False
         self.denied: set[Query] = set()
         self.last_error: ClusterError | None = None
-        self.log_readers: set[Reader] = set()
-        self._options, self._post, self._announce = options, post, announce
+        self.log_readers: set[Reading] = set()
+        self._options, self._inbox, self._announce = options, inbox, announce
         self._stores: dict[Query, Store] = {}
-        self._queries: dict[Source, Query] = {}
         self._wanted: dict[Query, set[Listener]] = {}
-        self._stale: set[Source] = set()
+        self._stale: set[Subscription[Any]] = set()
         self._whole: set[Kind] = set()
-        self._discovery: Source | None = None
-        self._schemas: dict[Kind, Source] = {}
-        self._lost: set[Source] = set()
+        self._discovery: Subscription[Catalog] | None = None
+        self._schemas: dict[Kind, Subscription[StatusSchema]] = {}
+        self._lost: set[Subscription[Any]] = set()
         self._said: set[str] = set()
 
     @property
     def out_of_reach(self) -> bool:
         return bool(self._lost)
 
-    def does_without(self, source: Source, now: float) -> bool:
-        """Evidence that fails while the rest of the cluster answers must not hold a verdict."""
-        return source.optional and source.stalled(now) and not self.out_of_reach
+    def start(self, read: Read, recipient: Recipient, *, has_worked: bool = False) -> Reading:
+        def post(update: Update) -> None:
+            self._inbox.put(Delivery(recipient, update))
 
-    def discovery(self) -> Source:
-        self._discovery = self._discovery or self._source(discover)
+        return self.api.start(read, post, has_worked=has_worked)
+
+    def does_without(self, subscription: Subscription[Any], now: float) -> bool:
+        """Evidence that fails while the rest of the cluster answers must not hold a verdict."""
+        return subscription.optional and subscription.stalled(now) and not self.out_of_reach
+
+    def discovery(self) -> Subscription[Catalog]:
+        self._discovery = self._discovery or Subscription(self, KindsRead())
         return self._discovery
 
-    def schema(self, kind: Kind) -> Source:
+    def schema(self, kind: Kind) -> Subscription[StatusSchema]:
         if kind not in self._schemas:
-            self._schemas[kind] = self._source(partial(read_status_schema, kind), optional=True)
+            self._schemas[kind] = Subscription(self, StatusSchemaRead(kind), optional=True)
         return self._schemas[kind]
 
     def store_for(self, query: Query, listener: Listener) -> Store | None:
@@ -76,25 +82,24 @@ class Cluster:
             self._wanted.setdefault(query, set()).add(listener)
         return store
 
-    def reread(self, source: Source) -> None:
-        self._stale.add(source)
+    def reread(self, subscription: Subscription[Any]) -> None:
+        self._stale.add(subscription)
 
     def forget(self, kind: Kind) -> None:
         """Its definition has gone. If it comes back, it is read anew."""
         for query in [query for query in self._stores if query.kind == kind]:
             store = self._stores.pop(query)
             store.close()
-            del self._queries[store]
             self._lost.discard(store)
             self._stale.discard(store)
             for listener in store.users:
                 listener.touch()
 
     def start_reads(self, now: float) -> None:
-        if stale := [source for source in self._stale if source.can_refresh(now)]:
-            self.client.transport.drop_idle_connections()  # they may have been frozen silently
-            for source in stale:
-                source.refresh(now)
+        if stale := [subscription for subscription in self._stale if subscription.can_refresh(now)]:
+            self.api.drop_idle_connections()  # they may have been frozen silently
+            for subscription in stale:
+                subscription.refresh(now)
         self._stale.clear()
         if not self._wanted:
             return
@@ -117,10 +122,10 @@ class Cluster:
             self._announce(step, message)
 
     def close(self) -> None:
-        for source in (*self._stores.values(), *self._schemas.values(), self._discovery):
-            if source:
-                source.close()
-        self.client.transport.close()
+        for subscription in (*self._stores.values(), *self._schemas.values(), self._discovery):
+            if subscription:
+                subscription.close()
+        self.api.close()
 
     def _scopes(self, query: Query) -> tuple[Query, Query, Query]:
         """The feeds that can answer a query, narrowest first."""
@@ -142,53 +147,45 @@ class Cluster:
         return next((store for store in stores if store and not store.refused), None)
 
     def _open(self, query: Query) -> Store:
-        def job(source: Source) -> Job:
-            return Feed(query, self._options, source.denied_verbs).run
+        self._stores[query] = Store(self, query, self._options)
+        return self._stores[query]
 
-        store = Store(self.client, job, self._post, self._on_update, optional=query.kind == EVENT)
-        self._stores[query], self._queries[store] = store, query
-        return store
-
-    def _source(self, job: Job, *, optional: bool = False) -> Source:
-        return Source(self.client, lambda _: job, self._post, self._on_update, optional=optional)
-
-    def _on_update(self, source: Source, update: Update) -> None:
+    def on_update(self, subscription: Subscription[Any], update: Update) -> None:
         was_lost = self.contacted and self.out_of_reach
         match update:
             case Refused(ApiError(status=404) as error):
                 self.contacted, self.last_error = True, error
             case Trouble(error):
-                self._on_trouble(source, error)
+                self._on_trouble(subscription, error)
                 return
             case Loaded() | Refused(ApiError()):
                 self.contacted = True
             case Polling(denied=False):
                 self.say_once("note", f"watches on {self._name} keep breaking, so it is polled")
-            case Polling(verbs):
-                polls = denial(self._queries[source], verbs, "so it is polled")
-                self.say_once("note", polls)
-        if not source.lost:
-            self._lost.discard(source)
+            case Polling(verbs) if isinstance(subscription, Store):
+                self.say_once("note", denial(subscription.query, verbs, "so it is polled"))
+        if not subscription.lost:
+            self._lost.discard(subscription)
         if was_lost and not self.out_of_reach:
             self._announce("note", f"contact with {self._name} is back")
 
-    def _on_trouble(self, source: Source, error: ClusterError) -> None:
+    def _on_trouble(self, subscription: Subscription[Any], error: ClusterError) -> None:
         self.last_error = error
         if isinstance(error, Unreachable):  # what cut this connection may have frozen the others
             for store in self._stores.values():
                 store.trusted = False
-            if not self._lost and not source.optional:
+            if not self._lost and not subscription.optional:
                 for store in self._stores.values():
                     store.reconnect()
                 for reader in self.log_readers:
                     reader.hang_up()
-        if source.optional:
+        if subscription.optional:
             return
         if not self.contacted:
             self.say_once("warning", f"cannot reach {self._name} yet, trying again: {error}")
         elif not self._lost:
             self._announce("warning", f"lost contact with {self._name}, trying again: {error}")
-        self._lost.add(source)
+        self._lost.add(subscription)
 
     @property
     def _name(self) -> str:

@@ -1,12 +1,12 @@
 """The snapshot that a judgement reads. It notes what was read, to judge again when that changes."""
 
 from collections.abc import Collection, Sequence
-from typing import cast
+from typing import Any, cast
 
-from ciwait.engine import store as index
-from ciwait.engine.cluster import Cluster
-from ciwait.engine.source import Listener, Source
-from ciwait.engine.store import Store
+from ciwait.cache import store as index
+from ciwait.cache.cluster import Cluster
+from ciwait.cache.store import Store
+from ciwait.cache.subscription import Listener, Subscription
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.errors import status_of
 from ciwait.model.kinds import POD, Kind, StatusSchema, built_in
@@ -16,10 +16,10 @@ from ciwait.model.query import Query
 from ciwait.rules.wait.kind_names import Catalog
 
 
-class View:
+class ClusterSnapshot:
     def __init__(self, cluster: Cluster, listener: Listener, now: float) -> None:
         self.loading = False
-        self.sources: set[Source] = set()
+        self.subscriptions: set[Subscription[Any]] = set()
         self.refusals: dict[Query, Exception] = {}
         self.unavailable: set[str] = set()  # optional kinds that did not answer
         self.awaits_schema = False
@@ -75,7 +75,7 @@ class View:
 
     def catalog(self) -> Catalog | None:
         discovery = self._cluster.discovery()
-        return cast("Catalog", discovery.value) if self._usable(discovery) else None
+        return discovery.value if self._usable(discovery) else None
 
     def kind_of(self, group: str, name: str) -> Kind | None:
         if kind := built_in(name, group):
@@ -89,7 +89,7 @@ class View:
             self.awaits_schema = True
             if self._now - schema.read_at > 0.5:
                 self._cluster.reread(schema)
-        return cast("StatusSchema | None", schema.value)
+        return schema.value
 
     def _read(self, store: Store, name: str, value: str) -> Collection[Obj]:
         store.readers.setdefault((name, value), set()).add(self._listener)
@@ -112,13 +112,13 @@ class View:
     def _cannot_be_read(self, query: Query) -> bool:
         return query in self.refusals or query.kind.plural in self.unavailable
 
-    def _usable(self, source: Source) -> bool:
-        source.users.add(self._listener)
-        if source.refused or self._cluster.does_without(source, self._now):
-            source.waiters.add(self._listener)
-            return source.loaded and not source.refused  # what it has said still stands
-        self.sources.add(source)
-        if not source.loaded:
-            source.waiters.add(self._listener)
+    def _usable(self, subscription: Subscription[Any]) -> bool:
+        subscription.users.add(self._listener)
+        if subscription.refused or self._cluster.does_without(subscription, self._now):
+            subscription.waiters.add(self._listener)
+            return subscription.loaded and not subscription.refused  # what it has said still stands
+        self.subscriptions.add(subscription)
+        if not subscription.loaded:
+            subscription.waiters.add(self._listener)
             self.loading = True
-        return source.loaded
+        return subscription.loaded

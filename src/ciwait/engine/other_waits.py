@@ -5,11 +5,15 @@ from collections.abc import Set
 from math import inf
 
 from ciwait.engine.tracker import Tracker
+from ciwait.model.plan import Wait
 from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_of
 
 
-class Board:
-    def __init__(self) -> None:
+class OtherWaits:
+    def __init__(self, keep_going: bool) -> None:
+        self._keep_going = keep_going
+        self.failed_at = inf  # when the first blocking wait ended badly
+        self.latest_deadline = 0.0
         self.open: set[Tracker] = set()  # blocking, and not ended
         self.starting: set[Tracker] = set()  # what a fault elsewhere may be waiting for
         self.starting_parts: dict[Tracker, Set[str]] = {}  # the same, within one wait
@@ -23,16 +27,30 @@ class Board:
         self._unmet: Counter[str] = Counter()
         self._unmet_by: dict[Tracker, list[str]] = {}
 
+    @property
+    def run_has_failed(self) -> bool:
+        return self.failed_at < inf and not self._keep_going
+
+    def deadline(self, tracker: Tracker) -> float:
+        return self.latest_deadline if tracker.life.has_passed else tracker.wait.timeout
+
+    def extend_deadline(self, wait: Wait) -> None:
+        self.latest_deadline = max(self.latest_deadline, wait.timeout)
+
+    def fail(self, now: float) -> None:
+        self.failed_at = min(self.failed_at, now)
+        self._wake_those_on_hold()
+
     def update(self, tracker: Tracker, now: float) -> None:
         before = self._outlook()
         if not self._creating:
             self._quiet += now - self._quiet_since
         self._quiet_since = now
         assessment, wait = tracker.assessment, tracker.wait
-        is_open = tracker.ending is None and not tracker.settled
+        is_open = tracker.life.is_open
         comes_up = is_open and wait.blocking and wait.goal != "deleted"
         was_coming_up = tracker in self.starting or tracker in self.at_fault
-        if was_coming_up and tracker.status == "passed" and tracker.has_waited:
+        if was_coming_up and tracker.life.status == "passed" and tracker.life.has_waited:
             self.last_passed = now
         parts = parts_of(assessment) if assessment and comes_up else NO_PARTS
         if not parts.ready.isdisjoint(self.starting_parts.pop(tracker, ())):
@@ -50,15 +68,15 @@ class Board:
         _mark(self._on_hold, tracker, is_open and bool(assessment) and (due or not present))
         self._count_unmet(tracker, is_open and wait.blocking and bool(wait.checks))
         _mark(self.unread_of_several, tracker, wait.one_of_several and is_open and not assessment)
-        if wait.one_of_several and tracker.has_appeared:
+        if wait.one_of_several and tracker.latest.presence.has_appeared:
             self.matched_one_of_several.add(tracker.cluster.context)
         if before != self._outlook():
-            self.wake_those_on_hold()
+            self._wake_those_on_hold()
 
     def _outlook(self) -> tuple[bool, bool, int]:
         return bool(self.starting), bool(self._creating), len(self.matched_one_of_several)
 
-    def wake_those_on_hold(self) -> None:
+    def _wake_those_on_hold(self) -> None:
         for tracker in (*self._on_hold, *self.at_fault):
             tracker.touch()
 

@@ -1,11 +1,14 @@
 """The objects of one feed, indexed so that a change touches only the waits that read it."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
-from ciwait.engine.source import Listener, Source
+from ciwait.cache.subscription import Host, Listener, Subscription
+from ciwait.kube.feed import Feed
+from ciwait.model.kinds import EVENT
 from ciwait.model.objects import Obj
+from ciwait.model.options import RunOptions
 from ciwait.model.pods import Event, Pod
+from ciwait.model.query import Query
 from ciwait.model.workloads import has_finished
 
 # An index is one of these or a label's key, which cannot start with a dot.
@@ -28,13 +31,14 @@ def _value(index: str, obj: Obj) -> str | None:
     return obj.labels.get(index)
 
 
-class Store(Source):
-    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+class Store(Subscription[Sequence[Obj]]):
+    def __init__(self, host: Host, query: Query, options: RunOptions) -> None:
+        self.query, self._options = query, options
         self.departed: dict[tuple[str, str], Obj] = {}
         self.readers: dict[Bucket, set[Listener]] = {}
         self._objects: dict[tuple[str, str], Obj] = {}
         self._indexes: dict[str, dict[str, dict[int, Obj]]] = {}
-        super().__init__(*arguments, **keywords)
+        super().__init__(host, Feed(query, options), optional=query.kind == EVENT)
 
     def bucket(self, index: str, value: str) -> Collection[Obj]:
         if index not in self._indexes:
@@ -42,6 +46,9 @@ class Store(Source):
             for obj in self._objects.values():
                 self._file(index, obj)
         return self._indexes[index].get(value, {}).values()
+
+    def _read_again(self) -> Feed:
+        return Feed(self.query, self._options, self.denied_verbs)
 
     def _load(self, value: Sequence[Obj]) -> None:
         listed = {(obj.namespace, obj.name): obj for obj in value}

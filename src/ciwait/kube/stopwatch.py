@@ -1,4 +1,4 @@
-"""The one clock that every wait runs against."""
+"""The real clock."""
 
 import time
 

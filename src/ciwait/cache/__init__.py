@@ -1,0 +1,1 @@
+"""What has been read from each cluster. Times are seconds since the run's start."""

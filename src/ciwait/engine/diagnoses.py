@@ -1,0 +1,78 @@
+"""Completes the diagnosis of a wait that has ended badly."""
+
+from ciwait.engine.fault_logs import FaultLogs
+from ciwait.engine.goals.goal import Look
+from ciwait.engine.tracker import Tracker
+from ciwait.model.assessment import Fault, Finding, deaths
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import EVENT
+from ciwait.model.records import Detail, Diagnosis
+from ciwait.rules.diagnosis.diagnose import Case, diagnose, kubectl
+
+# Evidence that takes longer than this is said to be missing.
+_PATIENCE, _LOG_PATIENCE = 2, 4.5
+
+
+def diagnoses_of(tracker: Tracker, look: Look, logs: FaultLogs) -> tuple[Diagnosis, ...] | None:
+    """None while it is worth waiting for more evidence."""
+    assessment, ending, query = tracker.assessment, tracker.life.ending, tracker.goal.query
+    assert ending is not None
+    if ending.status == "error" or assessment is None or query is None:
+        return (_without_objects(tracker),)
+    faults, awaited = _faults(tracker), tracker.outlook.put_off_for
+    logs_are_in = logs.complete(tracker, faults, look.now)
+    case = Case(
+        tracker.wait,
+        query,
+        tracker.cluster.context,
+        assessment,
+        faults,
+        logs.excerpts(tracker),
+        ending.how,
+        ending.cause,
+        f"for {awaited}, in case that was what it needed" if awaited else "",
+    )
+    diagnoses = diagnose(case, look.scene)
+    waited = look.now - tracker.life.ended_at
+    if (look.snapshot.loading and waited < _PATIENCE) or (
+        not logs_are_in and waited < _LOG_PATIENCE
+    ):
+        return None
+    for denied in look.snapshot.denied:
+        if denied.kind == EVENT:  # near misses are a courtesy, and not worth a wider role
+            tracker.deny(denied)
+    return diagnoses
+
+
+def _faults(tracker: Tracker) -> list[tuple[Finding, Fault]]:
+    assessment = tracker.assessment
+    assert assessment is not None
+    faults = assessment.faults
+    if deaths(faults) or assessment.cause not in (Cause.JOB_FAILED, Cause.RESULT_UNKNOWN):
+        return faults
+    # A failed Job's last pod is deleted with it.
+    return deaths(tracker.latest.last_faults) or faults or list(tracker.latest.last_faults)
+
+
+def _without_objects(tracker: Tracker) -> Diagnosis:
+    assessment, ending, cluster = tracker.assessment, tracker.life.ending, tracker.cluster
+    assert ending is not None
+    details = [Detail("wait", str(tracker.wait.location))] if tracker.wait.location else []
+    cause = ending.cause or (assessment and assessment.cause) or Cause.NOT_READY
+    if ending.status != "error":
+        headline = f"{tracker.wait.name} {ending.how}: {tracker.outlook.message}"
+        details.append(kubectl(cluster.context, "", "api-resources"))
+        return Diagnosis(cause, headline, tuple(details))
+    details.append(Detail("server", cluster.api.server))
+    if tracker.outlook.output:
+        details.append(Detail("output", "with the error", tuple(tracker.outlook.output)))
+    if cause == Cause.CLUSTER_UNREACHABLE and assessment:
+        details.append(Detail("last seen", assessment.message))
+    if cause == Cause.FORBIDDEN:
+        namespace = tracker.goal.query.namespace if tracker.goal.query else ""
+        details.append(kubectl(cluster.context, namespace, "auth", "can-i", "--list"))
+    else:
+        details.append(kubectl(cluster.context, "", "get", "--raw", "/readyz"))
+    return Diagnosis(
+        cause, f"{tracker.wait.name} was not checked: {tracker.outlook.message}", tuple(details)
+    )

@@ -1,0 +1,65 @@
+"""No verdict rests on a feed that may be dead."""
+
+from collections.abc import Iterable
+from math import inf
+from typing import Any
+
+from ciwait.cache.subscription import Subscription
+from ciwait.engine.tracker import Tracker
+
+# Past a deadline, how long a read may go without progress, and how long one may keep failing.
+_SLOW = 5
+_FAILING = 3
+_BETWEEN_READS = 20  # with none under way, the next is about to begin: this is only a backstop
+# A watch that spoke this recently is taken to be alive.
+_RECENTLY = 1
+
+
+class FreshReads:
+    def __init__(self, connect_timeout: float) -> None:
+        self._connect_timeout = connect_timeout
+
+    def confirm(self, tracker: Tracker, since: float) -> bool:
+        """Was all that it rests on read since then? If not, that is set going."""
+        stale = [read for read in tracker.latest.subscriptions if not read.fresh(since)]
+        return self._reread(tracker, stale)
+
+    def confirm_still_passed(self, tracker: Tracker, decider: Tracker) -> bool:
+        """For a wait that passed earlier, when `decider` turns the run green."""
+        since = decider.life.ended_at - _RECENTLY
+        stale = [
+            read
+            for read in tracker.latest.subscriptions
+            if not read.trusted
+            or (read.heard_at < since and read not in decider.latest.subscriptions)
+        ]
+        return (
+            self._reread(tracker, stale) and not tracker.loading and tracker not in tracker.touched
+        )
+
+    def hopeless(self, tracker: Tracker, deadline: float, now: float) -> bool:
+        """Is it time to stop waiting for the cluster to answer?"""
+        cluster = tracker.cluster
+        answers = cluster.contacted or (cluster.api.has_worked and not cluster.out_of_reach)
+        if not answers and now >= cluster.opened_at + self._connect_timeout:
+            return True
+        # Checking once must allow for a slow first contact, such as a login plugin's.
+        if now < deadline or not (cluster.contacted or deadline or cluster.last_error):
+            return False
+        if tracker.goal.kind_lost_at > deadline + _FAILING:
+            return True  # discovery keeps listing a kind whose every read is a 404
+        needed = [read for read in tracker.latest.subscriptions if not read.optional]
+        lost_at = min((read.lost_at for read in needed), default=inf)
+        reads = [read.progress_at for read in needed if read.progress_at > -inf]
+        slow_at = max(reads) - _SLOW if reads else deadline + _BETWEEN_READS
+        return now >= min(lost_at + _FAILING, slow_at)
+
+    def _reread(self, tracker: Tracker, stale: Iterable[Subscription[Any]]) -> bool:
+        confirmed = True
+        for read in stale:
+            if tracker.cluster.does_without(read, tracker.cluster.clock.now()):
+                continue
+            tracker.cluster.reread(read)
+            read.waiters.add(tracker)
+            confirmed = False
+        return confirmed

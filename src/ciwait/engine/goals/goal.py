@@ -1,0 +1,39 @@
+"""What a wait is for. A goal gives an assessment, and may add waits of its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Protocol
+
+from ciwait.cache.cluster import Cluster
+from ciwait.cache.snapshot import ClusterSnapshot
+from ciwait.engine.phase import Life
+from ciwait.model.assessment import Assessment
+from ciwait.model.plan import Wait
+from ciwait.model.query import Query
+from ciwait.rules.scene import Scene
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """All that one judgement of a goal may use."""
+
+    cluster: Cluster
+    snapshot: ClusterSnapshot
+    scene: Scene
+    now: float
+    has_appeared: bool
+    warn: Callable[[str], None]
+    add_wait: Callable[[Wait], Life]  # it gets a name that no other wait has
+
+
+class Goal(Protocol):
+    query: Query | None = None  # what it is about, once that is known
+    kind_lost_at: float = -inf  # when the cluster stopped serving that
+    only_adds_waits: bool = False  # then it is reported only if it does not pass
+
+    def assess(self, look: Look) -> Assessment | None:
+        """None: there is more to read first."""
+
+    def depends_on(self, query: Query) -> bool:
+        """If this read is refused, is that the wait's end?"""

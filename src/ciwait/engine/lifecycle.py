@@ -1,0 +1,201 @@
+"""Moves one wait along: asks the policy what its assessment means, and acts on the answer."""
+
+from math import inf
+
+from ciwait.engine.activity import Activity
+from ciwait.engine.cures import Cures
+from ciwait.engine.diagnoses import diagnoses_of
+from ciwait.engine.fault_logs import FaultLogs
+from ciwait.engine.followed_logs import FollowedLogs
+from ciwait.engine.fresh_reads import FreshReads
+from ciwait.engine.judge import Judge
+from ciwait.engine.other_waits import OtherWaits
+from ciwait.engine.phase import Phase
+from ciwait.engine.progress import ProgressLog
+from ciwait.engine.tracker import Tracker
+from ciwait.model.assessment import Assessment, merge
+from ciwait.model.causes import Cause
+from ciwait.rules.policy.deadlines import DEFAULT_WINDOW, Ending, Limits, conclude, limits_of
+from ciwait.rules.policy.patience import Decision, Patience, decide_patience
+
+LOOK_AGAIN = 0.25  # while a read is under way
+_WHILE_OTHERS_RETRY = 1
+
+
+class Lifecycle:
+    def __init__(
+        self, judge: Judge, waits: OtherWaits, fresh: FreshReads, progress: ProgressLog
+    ) -> None:
+        self.explaining: set[Tracker] = set()
+        self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
+        self._cures, self._activity = Cures(waits), Activity(judge, progress)
+        self._fault_logs, self._followed_logs = FaultLogs(progress), FollowedLogs(progress)
+        self._passed_explicitly: set[Tracker] = set()
+
+    @property
+    def output_due(self) -> bool:
+        return self._followed_logs.catching_up or self._fault_logs.busy
+
+    def observe(self, tracker: Tracker, now: float) -> None:
+        if tracker.life.phase is Phase.EXPLAINING:
+            return
+        self._judge.judge(tracker, now)
+        assessment = tracker.assessment
+        if assessment and not tracker.loading:
+            self._waits.extend_deadline(tracker.wait)
+            if any(finding.wait.logs.mode == "follow" for finding in assessment.findings):
+                self._followed_logs.follow(tracker)
+            self._activity.observe(tracker, assessment, now)
+            if tracker.life.phase is Phase.PASSED and assessment.state != "ready":
+                tracker.life.turn_back()
+                tracker.outlook.message = f"turned back: {assessment.message}"
+                self._passed_explicitly.discard(tracker)
+                self._progress.waiting(tracker, now, at_once=True)
+        self._waits.update(tracker, now)
+
+    def advance(self, tracker: Tracker, now: float) -> float:
+        """Returns when to call again, if nothing changes before."""
+        if tracker.life.phase is Phase.EXPLAINING:
+            return self._explain(tracker, now)
+        assessment = tracker.assessment
+        if tracker.loading or assessment is None:
+            return self._unconfirmed(tracker, now)
+        for warning in assessment.warnings:
+            self._progress.warn(tracker, warning)
+        again = min(tracker.latest.wake_at, self._fault_logs.gather(tracker, now))
+        if tracker.life.phase is Phase.PASSED:
+            self._close_if_for_good(tracker, assessment)
+            return again
+        return self._decide(tracker, assessment, now, again)
+
+    def skip(self, tracker: Tracker, why: str, now: float) -> None:
+        tracker.outlook.message = why
+        self._end(tracker, Ending("skipped"), now)
+
+    def give_up(self, tracker: Tracker, now: float) -> None:
+        why = tracker.cluster.api.holdup() or tracker.cluster.last_error or "no answer"
+        tracker.outlook.message = f"the cluster is out of reach: {why}"
+        self._end(tracker, Ending("error", cause=Cause.CLUSTER_UNREACHABLE), now)
+
+    def close_explicit_waits(self) -> None:
+        """After a whole turn, when every wait on an object has seen the same change."""
+        passed = self._passed_explicitly
+        if not passed or any(tracker.loading for tracker in passed):
+            return  # a pass that is being read again is about an older state of the object
+        if any(t.assessment is None and t.wait.checks for t in self._waits.open):
+            return
+        for tracker in [t for t in passed if not self._waits.shares_an_unmet_object(t)]:
+            tracker.life.close()
+            passed.remove(tracker)
+
+    def close(self) -> None:
+        self._followed_logs.close()
+        self._activity.close()
+
+    def _decide(self, tracker: Tracker, assessment: Assessment, now: float, again: float) -> float:
+        tracker.outlook.message = assessment.message
+        patience = self._patience(tracker, assessment, now)
+        if patience.awaits_other_attempts:
+            again = min(again, now + _WHILE_OTHERS_RETRY)
+        limits = self._limits(tracker, assessment)
+        tracker.outlook.limit = min(limits)
+        ending = conclude(assessment, tracker.wait, patience.decision, limits, now)
+        never_found = (
+            assessment.cause == Cause.NOT_FOUND and not tracker.latest.presence.has_appeared
+        )
+        if tracker.wait.one_of_several and never_found:
+            if tracker.cluster.context in self._waits.matched_one_of_several:
+                ending = Ending("skipped")
+            elif self._waits.unread_of_several:
+                return now + LOOK_AGAIN
+        at_fault = patience.decision is Decision.PUT_OFF or tracker in self._waits.at_fault
+        if ending is None and at_fault and self._waits.run_has_failed:
+            ending = Ending("unfinished")  # but its diagnosis is worth having: it may be the root
+        if ending is None:
+            tracker.life.keep_waiting()
+            return min(again, tracker.outlook.limit, self._progress.waiting(tracker, now))
+        since = max(ending.timer, tracker.latest.timer)
+        if ending.status != "error" and not self._fresh.confirm(tracker, since):
+            return self._unconfirmed(tracker, now)
+        self._end(tracker, ending, now)
+        return now + LOOK_AGAIN if tracker.life.phase is Phase.EXPLAINING else again
+
+    def _patience(self, tracker: Tracker, assessment: Assessment, now: float) -> Patience:
+        others = self._cures.seen_by(tracker, now)
+        patience = decide_patience(assessment, others, tracker.outlook.put_off_for)
+        tracker.outlook.put_off_for = names = patience.put_off_for
+        if patience.awaits_own_attempt:
+            why = "verdict put off until it tries again, now that the other waits have passed"
+            self._progress.say_once(tracker, "note", why)
+        elif names:
+            why = f"verdict put off for {names}, which is not ready and may be what it needs"
+            self._progress.say_once(tracker, "note", why, Decision.PUT_OFF)
+        return patience
+
+    def _limits(self, tracker: Tracker, assessment: Assessment) -> Limits:
+        return limits_of(
+            assessment,
+            tracker.wait,
+            tracker.latest.presence,
+            deadline=self._waits.deadline(tracker),
+            active_at=self._activity.last_of(tracker),
+            default_window_closes=self._waits.window_closes(DEFAULT_WINDOW),
+        )
+
+    def _end(self, tracker: Tracker, ending: Ending, now: float) -> None:
+        tracker.life.end(ending, now)
+        self._passed_explicitly.discard(tracker)
+        self._waits.update(tracker, now)
+        self._fault_logs.gather(tracker, now)
+        if tracker.life.phase is Phase.EXPLAINING:
+            self._end_badly(tracker, ending, now)
+        elif tracker.goal.only_adds_waits and ending.status == "passed":
+            tracker.cluster.say_once("note", tracker.outlook.message)
+        else:
+            assessment = tracker.assessment
+            message = "; ".join(
+                (tracker.outlook.message, *(assessment.notes if assessment else ()))
+            )
+            self._progress.say(tracker, ending.status, message, len(self._waits.open))
+            if assessment and tracker.life.phase is Phase.PASSED:
+                self._close_if_for_good(tracker, assessment)
+
+    def _end_badly(self, tracker: Tracker, ending: Ending, now: float) -> None:
+        assessment, outlook = tracker.assessment, tracker.outlook
+        if (
+            ending.status in ("failed", "unfinished")
+            and assessment
+            and assessment.state != "failed"
+        ):
+            outlook.message = merge(fault for _, fault in assessment.faults)[0][0].cause.label
+        outlook.message, *outlook.output = outlook.message.splitlines() or [""]
+        if tracker.wait.blocking:
+            self._waits.fail(now)
+        else:
+            self._progress.warn(tracker, "not blocking, so the run goes on")
+        self._progress.say(tracker, ending.status, outlook.message)
+        self.explaining.add(tracker)
+        self._explain(tracker, now)
+
+    def _close_if_for_good(self, tracker: Tracker, assessment: Assessment) -> None:
+        if tracker.goal.only_adds_waits:
+            return
+        if tracker.wait.goal == "deleted" or assessment.final:
+            tracker.life.close()
+            self._passed_explicitly.discard(tracker)
+        elif tracker.wait.goal == "exists":
+            self._passed_explicitly.add(tracker)
+
+    def _explain(self, tracker: Tracker, now: float) -> float:
+        diagnoses = diagnoses_of(tracker, self._judge.look(tracker, now), self._fault_logs)
+        if diagnoses is None:
+            return now + LOOK_AGAIN
+        tracker.diagnoses = diagnoses
+        tracker.life.close()
+        self.explaining.remove(tracker)
+        return inf
+
+    def _unconfirmed(self, tracker: Tracker, now: float) -> float:
+        if self._fresh.hopeless(tracker, self._waits.deadline(tracker), now):
+            self.give_up(tracker, now)
+        return now + LOOK_AGAIN
