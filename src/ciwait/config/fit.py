@@ -4,6 +4,7 @@ import re
 
 from ciwait.config.resources import known_kind
 from ciwait.config.values import LANGUAGES
+from ciwait.model.images import parse_image
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 
@@ -69,12 +70,7 @@ def is_inherited(key: str, wait: Wait) -> bool:
     if key == "revision":
         return bool(_HAS_REVISION.fullmatch(word))
     if key == "image":
-        if wait.manifest_images and wait.image and (wanted := _repository(wait.image)):
-            return any(_repository(image) == wanted for _, image in wait.manifest_images)
+        if wait.manifest_images and wait.image and (wanted := parse_image(wait.image).name):
+            return any(parse_image(image).name == wanted for _, image in wait.manifest_images)
         return bool(kind or wait.manifest_images or _HAS_TEMPLATE.fullmatch(word))
     return True
-
-
-def _repository(image: str) -> str:
-    """The last part of its path, which stays the same across registries."""
-    return image.partition("@")[0].rpartition("/")[2].partition(":")[0]

@@ -42,3 +42,9 @@ def _parse_condition(text: str) -> tuple[str, str]:
     if match[2] and type_.lower() == "condition":
         raise BadValue(f"{show(text)} is not a condition", "leave out condition=")
     return type_, value.capitalize() if value.capitalize() in _STATUSES else value
+
+
+def asks_for(check: Check, type_: str) -> bool:
+    if check.language != "condition":
+        return False
+    return tuple(map(str.lower, split_condition(check))) == (type_.lower(), "true")

@@ -10,10 +10,6 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict
 
-# The cause of a fault that only points to a log, and takes no blame.
-STILL_RUNNING = Cause.NOT_READY
-DELETED = "it was deleted during the run"
-
 
 @dataclass(frozen=True, slots=True)
 class Fault:
@@ -33,6 +29,7 @@ class Fault:
     attempt_began: float = 0  # of the latest attempt that failed
     quiet: bool = False  # not worth a warning, but a timeout names it
     log: Literal["", "current", "previous"] = ""  # the run whose log tells most
+    blameless: bool = False  # it only points to a log
 
     @property
     def severity(self) -> Severity:
@@ -70,6 +67,8 @@ class Assessment:
     final: bool = False
     findings: Sequence[Finding] = ()  # what holds the wait comes first
     wait: Wait | None = None  # where annotations changed it
+    left_out: tuple[str, ...] = ()  # those of the notes that name what a selector left out
+    was_deleted: bool = False  # absent now, but seen earlier in the run
 
     @property
     def faults(self) -> list[tuple[Finding, Fault]]:

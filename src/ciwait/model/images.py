@@ -2,12 +2,21 @@
 
 from typing import NamedTuple
 
+from ciwait.model.objects import Obj
+from ciwait.model.pods import Pod
+from ciwait.model.shapes import as_maps, as_text
+
 
 class Image(NamedTuple):
     host: str
     path: str
     tag: str
     digest: str
+
+    @property
+    def name(self) -> str:
+        """The last part of its path, which stays the same across registries."""
+        return self.path.rpartition("/")[2]
 
 
 def parse_image(image: str) -> Image:
@@ -27,3 +36,17 @@ def image_matches(wanted: str, actual: str) -> bool:
     if want.digest:
         return want.digest == have.digest
     return (want.tag or "latest") == (have.tag or ("" if have.digest else "latest"))
+
+
+def images_of(obj: Obj) -> list[tuple[str, str]]:
+    if isinstance(obj, Pod):
+        return [(container.spec.name, container.spec.image) for container in obj.containers]
+    found = [("", image)] if (image := as_text(obj.spec.get("image"))) else []
+    unvisited = [obj.spec]
+    while unvisited:  # a pod template lies at any depth in a CronJob or a custom resource
+        for key, value in unvisited.pop().items():
+            if key in ("containers", "initContainers"):
+                found += [(as_text(c.get("name")), as_text(c.get("image"))) for c in as_maps(value)]
+            else:
+                unvisited += [value] if isinstance(value, dict) else as_maps(value)
+    return found

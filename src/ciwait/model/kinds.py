@@ -30,6 +30,7 @@ class Kind(NamedTuple):
 
 
 POD = Kind("Pod", "", "v1", "pods", aliases=("po",))
+POD_LOGS = POD._replace(plural="pods/log")  # as RBAC names them
 EVENT = Kind("Event", "", "v1", "events", aliases=("ev",))
 NAMESPACE = Kind("Namespace", "", "v1", "namespaces", False, ("ns",))
 SECRET = Kind("Secret", "", "v1", "secrets")

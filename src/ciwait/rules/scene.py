@@ -1,15 +1,17 @@
 """All that a rule may look at: the cluster's state, the time, and what it noted last time."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
 from math import inf
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 from ciwait.model.kinds import EVENT, Kind, StatusSchema
 from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
+from ciwait.rules.memory import FirstValue, Memory, Recurrence, Stretch
+
+__all__ = ["Memory", "NoCluster", "Scene", "Snapshot"]
 
 T = TypeVar("T")
 
@@ -43,15 +45,6 @@ class Snapshot(Protocol):
     def status_schema(self, kind: Kind) -> StatusSchema | None: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Memory:
-    """What one judgement of a wait hands to the next."""
-
-    kept: Mapping[Hashable, Any] = field(default_factory=dict)
-    running: Mapping[Hashable, float] = field(default_factory=dict)
-    looked: bool = False
-
-
 class Scene:
     """Scratch space for one judgement. Times are Unix time on the API server's clock."""
 
@@ -68,8 +61,8 @@ class Scene:
         self.started = started
         self.rules = rules
         self._before = before or Memory()
-        self.kept = dict(self._before.kept)
-        self._running: dict[Hashable, float] = {}
+        self._values = dict(self._before.values)
+        self._stretches: dict[tuple[Stretch, Hashable], float] = {}
         self.wake_at = inf  # when time alone may change the verdict
         self.timer = -inf  # the latest timer that the verdict rests on
 
@@ -78,22 +71,29 @@ class Scene:
         return not self._before.looked
 
     def memory(self) -> Memory:
-        return Memory(self.kept, self._running, looked=True)
+        return Memory(self._values, self._stretches, looked=True)
 
-    def first(self, key: Hashable, value: T) -> T:
-        """The value that was first given for this key during the run."""
-        kept: T = self.kept.setdefault(key, value)
-        return kept
+    def recall(self, record_type: type[T], about: Hashable = None) -> T | None:
+        return cast("T | None", self._values.get((record_type, about)))
 
-    def since(self, key: Hashable) -> float:
-        """Since when every judgement has asked for this key."""
-        return self._running.setdefault(key, self._before.running.get(key, self.now))
+    def remember(self, record: object, about: Hashable = None) -> None:
+        """The record must never be changed in place: this judgement may yet be dropped."""
+        self._values[type(record), about] = record
 
-    def during_run(self, key: Hashable, latest: float, count: float) -> bool:
+    def first(self, marker: FirstValue[T], about: Hashable, value: T) -> T:
+        """The value that was first given during the run."""
+        return cast("T", self._values.setdefault((marker, about), value))
+
+    def since(self, marker: Stretch, about: Hashable = None) -> float:
+        """Since when every judgement has asked this."""
+        key = (marker, about)
+        return self._stretches.setdefault(key, self._before.stretches.get(key, self.now))
+
+    def during_run(self, marker: Recurrence, about: Hashable, latest: float, count: float) -> bool:
         """Has something that recurs happened during the run? `count` grows each time it does."""
         # Timestamps are cut to the second, so one that the first look lacked may seem earlier.
         is_news = not self.first_look and latest + 1 > self.started
-        before = self.first(key, -inf if is_news else count)
+        before = self.first(marker, about, -inf if is_news else count)
         return count > before or latest >= self.started
 
     def reached(self, moment: float) -> bool:

@@ -4,21 +4,34 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from ciwait.expr.selectors import parse_selector
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, NAMESPACE, POD, SECRET, STATEFUL_SET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
+from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, dig
 from ciwait.model.words import some
+from ciwait.rules.diagnosis.case import AboutWait
+from ciwait.rules.kinds.table import pods_of, rules_of_kind
 from ciwait.rules.pods.faults.admission import rejection
-from ciwait.rules.pods.revisions import OwnedPods, pods_of
+from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
 _FEW = 5
 _MISTAKEN_FOR_EACH_OTHER = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB)
 
 
-def near_misses(query: Query, scene: Scene) -> Iterator[str]:
+def suggestions(about: AboutWait) -> Iterator[Detail]:
+    assessment, query = about.case.assessment, about.case.query
+    if assessment.cause != Cause.NOT_FOUND or assessment.left_out or assessment.was_deleted:
+        return
+    yield from (Detail("near", miss) for miss in _near_misses(query, about.scene))
+    if note := rules_of_kind(query.kind).note_if_never_seen:
+        yield Detail("note", note)
+
+
+def _near_misses(query: Query, scene: Scene) -> Iterator[str]:
     find = scene.snapshot.find
     if query.kind == POD and not query.name and (makers := list(_without_pods(query, scene))):
         yield from makers[:_FEW]

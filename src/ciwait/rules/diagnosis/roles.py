@@ -3,19 +3,14 @@
 from collections.abc import Iterable
 
 from ciwait.model.kinds import (
-    DAEMON_SET,
-    DEPLOYMENT,
-    EVENT,
-    JOB,
-    POD,
-    REPLICA_SET,
-    STATEFUL_SET,
+    POD_LOGS,
     Kind,
 )
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
+from ciwait.rules.kinds.table import rules_of_kind
 
-POD_LOGS = POD._replace(plural="pods/log")
+__all__ = ["POD_LOGS", "denial", "roles_for"]
 
 
 def _rule(kind: Kind) -> str:
@@ -27,7 +22,7 @@ def _rule(kind: Kind) -> str:
 def _what(query: Query) -> str:
     if query.namespace:
         return f"{query.kind.qualified} in namespace {query.namespace}"
-    return query.kind.qualified + " across the cluster" * query.kind.namespaced
+    return query.kind.qualified + (" across the cluster" if query.kind.namespaced else "")
 
 
 def denial(query: Query, verbs: str, consequence: str) -> str:
@@ -47,7 +42,7 @@ def roles_for(denied: Iterable[Query]) -> list[Detail]:
             (
                 "apiVersion: rbac.authorization.k8s.io/v1",
                 f"kind: {'Role' if namespace else 'ClusterRole'}",
-                "metadata: {name: ciwait" + f', namespace: "{namespace}"' * bool(namespace) + "}",
+                _metadata(namespace),
                 "rules:",
                 *(f"- {_rule(kind)}" for kind in _with_what_comes_next(queries)),
             ),
@@ -56,13 +51,14 @@ def roles_for(denied: Iterable[Query]) -> list[Detail]:
     ]
 
 
+def _metadata(namespace: str) -> str:
+    place = f', namespace: "{namespace}"' if namespace else ""
+    return f"metadata: {{name: ciwait{place}}}"
+
+
 def _with_what_comes_next(denied: Iterable[Query]) -> Iterable[Kind]:
     """A run that is let one step further would be denied the step after."""
-    kinds = []
+    kinds: list[Kind] = []
     for query in denied:
-        kinds.append(query.kind)
-        if query.kind == DEPLOYMENT:
-            kinds.append(REPLICA_SET)
-        if query.kind in (DEPLOYMENT, REPLICA_SET, STATEFUL_SET, DAEMON_SET, JOB, POD):
-            kinds += (POD, EVENT, POD_LOGS)
+        kinds += (query.kind, *rules_of_kind(query.kind).also_reads)
     return dict.fromkeys(kinds)

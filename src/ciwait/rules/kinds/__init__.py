@@ -1,1 +1,1 @@
-"""What ready means for each built-in kind. `readiness.py` lists them."""
+"""All that is special about each built-in kind, in a file of its own. `table.py` lists them."""

@@ -1,34 +1,111 @@
-"""The built-in kinds that have a rule."""
+"""The built-in kinds that have rules, and the way to ask for them."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
+from ciwait.model.kinds import (
+    Kind,
+)
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Wait
-from ciwait.model.verdict import Verdict
-from ciwait.rules.kinds import batch, cluster, deployment, network, storage, workloads
+from ciwait.model.pods import Pod
+from ciwait.model.verdict import ready
+from ciwait.rules.kinds import (
+    autoscaler,
+    claim,
+    daemon_set,
+    deployment,
+    disruption_budget,
+    ingress,
+    job,
+    namespace,
+    pod,
+    replica_set,
+    service,
+    simple,
+    stateful_set,
+    webhook_configuration,
+)
+from ciwait.rules.kinds.record import KindRules, WorkloadRules
+from ciwait.rules.kinds.replicas import (
+    Replicas,
+)
+from ciwait.rules.pods.revisions import (
+    OwnedPods,
+)
 from ciwait.rules.scene import Scene
 
-Rule = Callable[[Obj, Wait, Scene], Verdict]
-
-
-RULES: dict[tuple[str, str], Rule] = {
-    ("apps", "Deployment"): deployment.deployment,
-    ("apps", "StatefulSet"): workloads.stateful_set,
-    ("apps", "DaemonSet"): workloads.workload,
-    ("apps", "ReplicaSet"): workloads.workload,
-    ("", "ReplicationController"): workloads.workload,
-    ("batch", "Job"): batch.job,
-    ("", "Pod"): batch.pod,
-    ("", "PersistentVolumeClaim"): storage.claim,
-    ("", "PersistentVolume"): storage.volume,
-    ("", "Service"): network.service,
-    ("networking.k8s.io", "Ingress"): network.has_address,
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): network.webhooks,
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): network.webhooks,
-    ("apiextensions.k8s.io", "CustomResourceDefinition"): cluster.definition,
-    ("apiregistration.k8s.io", "APIService"): cluster.api_service,
-    ("", "Namespace"): cluster.namespace,
-    ("", "Node"): cluster.node,
-    ("policy", "PodDisruptionBudget"): cluster.disruption_budget,
-    ("autoscaling", "HorizontalPodAutoscaler"): cluster.autoscaler,
+RULES: dict[tuple[str, str], KindRules] = {
+    ("apps", "Deployment"): deployment.RULES,
+    ("apps", "StatefulSet"): stateful_set.RULES,
+    ("apps", "DaemonSet"): daemon_set.RULES,
+    ("apps", "ReplicaSet"): replica_set.RULES,
+    ("", "ReplicationController"): replica_set.REPLICATION_CONTROLLER,
+    ("batch", "Job"): job.RULES,
+    ("", "Pod"): pod.RULES,
+    ("", "PersistentVolumeClaim"): claim.RULES,
+    ("", "PersistentVolume"): simple.VOLUME,
+    ("", "Service"): service.RULES,
+    ("networking.k8s.io", "Ingress"): ingress.RULES,
+    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): webhook_configuration.RULES,
+    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): webhook_configuration.RULES,
+    ("apiextensions.k8s.io", "CustomResourceDefinition"): simple.DEFINITION,
+    ("apiregistration.k8s.io", "APIService"): simple.API_SERVICE,
+    ("", "Namespace"): namespace.RULES,
+    ("", "Node"): simple.NODE,
+    ("policy", "PodDisruptionBudget"): disruption_budget.RULES,
+    ("autoscaling", "HorizontalPodAutoscaler"): autoscaler.RULES,
 }
+
+EXISTS = ready("exists")
+_ANY_OTHER = KindRules(status=lambda obj, wait, scene: EXISTS, existence_is_enough=True)
+_WORKLOADS = {name: rules.workload for (_, name), rules in RULES.items() if rules.workload}
+
+
+_BUILT_IN_GROUPS = frozenset(
+    {group for group, _ in RULES}
+    | {
+        f"{name}.k8s.io"
+        for name in (
+            "certificates",
+            "coordination",
+            "discovery",
+            "events",
+            "flowcontrol.apiserver",
+            "internal.apiserver",
+            "node",
+            "rbac.authorization",
+            "resource",
+            "scheduling",
+            "storage",
+        )
+    }
+)
+
+
+def is_custom(group: str) -> bool:
+    return group not in _BUILT_IN_GROUPS
+
+
+def rules_of(obj: Obj) -> KindRules:
+    return RULES.get((obj.group, obj.kind), _ANY_OTHER)
+
+
+def rules_of_kind(kind: Kind) -> KindRules:
+    return RULES.get((kind.group, kind.name), _ANY_OTHER)
+
+
+def workload_rules(workload: Obj) -> WorkloadRules:
+    return _WORKLOADS[workload.kind]
+
+
+def replicas_of(workload: Obj) -> Replicas:
+    return workload_rules(workload).replicas(workload)
+
+
+def stuck_on_old_pod(workload: Obj, owned: OwnedPods) -> str | None:
+    return workload_rules(workload).stuck_on_old_pod(workload, owned)
+
+
+def pods_of(obj: Obj, scene: Scene, among: Sequence[Pod] | None = None) -> OwnedPods | None:
+    """None when pods may not be read. `among` saves a read where they are at hand."""
+    find = rules_of(obj).pods or workload_rules(obj).pods
+    return find(obj, scene, among)

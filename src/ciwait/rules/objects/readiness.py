@@ -1,6 +1,7 @@
 """Is this object ready, going by its own status? Picks the rule for its kind."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ciwait.expr.cel import eval_cel
 from ciwait.expr.generation import staleness
@@ -13,39 +14,21 @@ from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.model.workloads import has_finished
 from ciwait.rules import custom
-from ciwait.rules.kinds import cluster, network
-from ciwait.rules.kinds.table import RULES
+from ciwait.rules.kinds.table import EXISTS, is_custom, rules_of, rules_of_kind
+from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.scene import NoCluster, Scene
 
-# In a release these only have to exist, or are there before it is applied.
-_EXISTENCE_IS_ENOUGH = {network.service, network.has_address, cluster.autoscaler, cluster.namespace}
-
-_BUILT_IN_GROUPS = frozenset(
-    {group for group, _ in RULES}
-    | {
-        f"{name}.k8s.io"
-        for name in (
-            "certificates",
-            "coordination",
-            "discovery",
-            "events",
-            "flowcontrol.apiserver",
-            "internal.apiserver",
-            "node",
-            "rbac.authorization",
-            "resource",
-            "scheduling",
-            "storage",
-        )
-    }
-)
-_EXISTS = ready("exists")
 _FIRST_STATUS = 3  # how long a running controller may take to write one
 
+_NO_STATUS = Stretch()
+_FIRST_SEEN = FirstValue[Obj]()
 
-def is_custom(group: str) -> bool:
-    return group not in _BUILT_IN_GROUPS
+
+class _Settles(NamedTuple):
+    """When the verdict on a custom resource changes though the object does not."""
+
+    at: float
 
 
 def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
@@ -57,8 +40,7 @@ def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
         return _by_user_rule(obj, taught)
     if is_custom(obj.group):
         return _custom(obj, wait, scene)
-    rule = RULES.get((obj.group, obj.kind))
-    return rule(obj, wait, scene) if rule else _EXISTS
+    return rules_of(obj).status(obj, wait, scene)
 
 
 def stale_status(obj: Obj, wait: Wait) -> str | None:
@@ -80,8 +62,7 @@ def only_has_to_exist(kind: Kind, wait: Wait, scene: Scene) -> bool:
     if is_custom(kind.group):
         blank = parse_object({"apiVersion": kind.api_version, "kind": kind.name})
         return _custom(blank, wait, scene).state == "ready"
-    rule = RULES.get((kind.group, kind.name))
-    return rule is None or rule in _EXISTENCE_IS_ENOUGH
+    return rules_of_kind(kind).existence_is_enough
 
 
 def judge_offline(obj: Obj, rules: Sequence[KindRule] = ()) -> Verdict:
@@ -109,9 +90,9 @@ def _by_user_rule(obj: Obj, rule: KindRule) -> Verdict:
 def _custom(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     known = _known(obj, wait, scene)
     if (settles := custom.settles_at(obj, known)) is not None:
-        scene.kept["settles", obj.uid] = settles
-    if ("settles", obj.uid) in scene.kept:
-        scene.reached(scene.kept["settles", obj.uid])
+        scene.remember(_Settles(settles), obj.uid)
+    if latest := scene.recall(_Settles, obj.uid):
+        scene.reached(latest.at)
     if verdict := custom.judge_family(obj, known):
         return verdict
     if obj.status:
@@ -119,15 +100,15 @@ def _custom(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     kind = scene.snapshot.kind_of(obj.group, obj.kind)
     schema = scene.snapshot.status_schema(kind) if kind else None
     if schema == "nothing":
-        return _EXISTS
+        return EXISTS
     if kind and not kind.has_status:
         if schema == "anything":
-            return _EXISTS
+            return EXISTS
         # Some controllers, such as Velero's, write a declared status without the subresource.
-        since = scene.since(("no status", obj.uid))
+        since = scene.since(_NO_STATUS, obj.uid)
         if scene.reached(min(since + _FIRST_STATUS, scene.started + wait.timeout)):
             return ready(
-                "exists", warning="its kind declares a status, but it has none" * bool(schema)
+                "exists", warning="its kind declares a status, but it has none" if schema else ""
             )
     return waiting("no status yet (if it never gets one, use `state: exists`)", Cause.NO_STATUS)
 
@@ -142,7 +123,7 @@ def _known(obj: Obj, wait: Wait, scene: Scene) -> custom.Known:
         check_generation=wait.check_generation,
         run_started=scene.started,
         now=scene.now,
-        first_seen=scene.first(("first seen", obj.uid), obj),
+        first_seen=scene.first(_FIRST_SEEN, obj.uid, obj),
         target=target,
         names_revision=bool(wait.revision),
     )

@@ -1,29 +1,37 @@
-"""A workload or a Job together with its pods, which know more than its status does."""
+"""A workload together with its pods, which know more than its status does."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ciwait.model.assessment import Fault, Finding, excused
-from ciwait.model.causes import Cause, Severity
+from ciwait.model.causes import Cause
+from ciwait.model.images import images_of
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.model.words import counted, some
-from ciwait.rules.kinds.workloads import Replicas, replicas_of
+from ciwait.rules.kinds.replicas import Replicas
+from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
+from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.descriptions import describe_all
-from ciwait.rules.pods.faults import admission, eviction, pod_faults, running
-from ciwait.rules.pods.revisions import RECENT, OwnedPods, pods_of
+from ciwait.rules.pods.faults import admission, eviction, pod_faults
+from ciwait.rules.pods.revisions import RECENT, OwnedPods
 from ciwait.rules.pods.stability import unsettled, unsettled_without_pods
 from ciwait.rules.scene import Scene
-from ciwait.rules.wait.versions import images_of
 
 ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
 # Long enough for a controller to start the next pod, if it is going to.
 _STANDSTILL = 10
+
+_READY_AT_FIRST = FirstValue[bool]()
+_PASSED_AT_ONCE = FirstValue[bool]()
+_TEMPLATE = FirstValue[object]()
+_UNCHANGED = Stretch()
+_NO_PODS = Stretch()
 
 
 def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Finding:
@@ -32,7 +40,7 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     serving = owned.serving if owned else []
     if only_scaled(obj, serving, wait, scene):
         return Finding(obj, wait, ready("scaled since it passed"), pods=serving, scaled=True)
-    was_ready = scene.first(("was ready", obj.uid), scene.first_look and status.state == "ready")
+    was_ready = scene.first(_READY_AT_FIRST, obj.uid, scene.first_look and status.state == "ready")
     finding = faults_of_workload(obj, owned, status, replicas_of(obj).needed(wait), wait, scene)
     if status.state == "ready" and owned is None:
         hold = unsettled_without_pods(obj, was_ready, wait, scene)
@@ -40,12 +48,12 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     elif status.state == "ready" and owned is not None:
         finding.verdict = _confirmed_by_pods(finding, owned, scene)
     template = obj.spec.get("template")
-    if scene.first(("template", obj.uid), template) != template:
+    if scene.first(_TEMPLATE, obj.uid, template) != template:
         images = some([image for _, image in images_of(obj)])
         changed = f"its pod template changed during the run, as in a rollback; it now has {images}"
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
-    if scene.first(("passed at once", obj.uid), scene.first_look and passes) and passes:
+    if scene.first(_PASSED_AT_ONCE, obj.uid, scene.first_look and passes) and passes:
         notes = (*finding.verdict.notes, ALREADY_ROLLED_OUT)
         finding.verdict = replace(finding.verdict, notes=notes)
     return finding
@@ -77,49 +85,6 @@ def faults_of_workload(
     return Finding(obj, wait, verdict, faults, owned.serving, old_ready, owned.revision)
 
 
-def job_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
-    watched_running = scene.first(("running", obj.uid), verdict.state != "ready")
-    needs_pods = watched_running or wait.logs.mode == "follow"
-    if not needs_pods or verdict.cause == Cause.BEING_DELETED:
-        return Finding(obj, wait, verdict)
-    owned = pods_of(obj, scene) or OwnedPods(obj)
-    faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
-    if wait.failures_allowed is not None:
-        faults = _against_the_allowance(obj, faults, wait.failures_allowed, scene)
-    if verdict.state != "ready":
-        unevicted = (pod for pod in owned.current if not pod.reason)
-        faults += (fault for pod in unevicted for fault in running.unfinished(pod, "main"))
-    live = [pod for pod in owned.current if not pod.finished and not pod.deleting]
-    newest = max(owned.current, key=lambda pod: pod.created or 0, default=None)
-    # A retry that is under way, or has worked, makes the attempts before it history.
-    if verdict.state != "failed" and (live or (newest and newest.phase == "Succeeded")):
-        faults = [f if f.due or f.obj in live else _as_history(f) for f in faults]
-    if verdict.state == "waiting":
-        wants_pods = not verdict.cause and not as_count(obj.status.get("active")) and not live
-        if wants_pods and (rejected := admission.rejection(owned, wait, scene)):
-            faults.append(rejected)
-        starting = [pod for pod in live if not pod.ready and pod.phase != "Running"]
-        if starting:
-            verdict = waiting(f"{verdict.message} ({describe_all(starting, scene)})", verdict.cause)
-    return Finding(obj, wait, verdict, faults, owned.current)
-
-
-def _as_history(fault: Fault) -> Fault:
-    return replace(fault, active=False, may_recur=False)
-
-
-def _against_the_allowance(
-    job: Obj, faults: Sequence[Fault], allowed: int, scene: Scene
-) -> list[Fault]:
-    """A Job that never restarts a container spreads its failures over several pods."""
-    deaths = [fault for fault in faults if fault.severity is Severity.RESTARTS and fault.active]
-    total = sum(fault.failures for fault in deaths)
-    latest = max((fault.attempt_began for fault in deaths), default=0)
-    during_run = scene.during_run(("job failures", job.uid), latest, total)
-    over = total > allowed and during_run
-    return [replace(fault, due=True) if over and fault in deaths else fault for fault in faults]
-
-
 def _out_of_reach(
     obj: Obj,
     owned: OwnedPods,
@@ -138,7 +103,7 @@ def _out_of_reach(
     if not others:
         return True
     still = _STANDSTILL + as_count(obj.spec.get("minReadySeconds"))
-    return not owned.leaving and scene.reached(scene.since(("still", obj.uid, replicas)) + still)
+    return not owned.leaving and scene.reached(scene.since(_UNCHANGED, (obj.uid, replicas)) + still)
 
 
 def _progress(obj: Obj, owned: OwnedPods, status: Verdict, needed: int, scene: Scene) -> Verdict:
@@ -151,28 +116,20 @@ def _progress(obj: Obj, owned: OwnedPods, status: Verdict, needed: int, scene: S
     up = len(owned.serving) - len(starting)
     replicas = replicas_of(obj)
     message = f"{up}/{replicas.desired} {'new ' if owned.old else ''}pods ready"
-    message += f", {needed} needed" * (needed != replicas.desired)
+    if needed != replicas.desired:
+        message += f", {needed} needed"
     minimum = as_count(obj.spec.get("minReadySeconds"))
     maturing = minimum and as_count(obj.status.get("readyReplicas")) > replicas.available
     if (up >= needed and replicas.rolled_out and replicas.available < needed) or (
         maturing and not starting
     ):
-        return waiting(
-            f"{message}, not available yet" + f" (minReadySeconds: {minimum})" * (minimum > 0)
-        )
+        why = f" (minReadySeconds: {minimum})" if minimum > 0 else ""
+        return waiting(f"{message}, not available yet{why}")
     if up >= needed:
         return waiting(f"{message}, {status.message}")
     if owned.leaving and not starting:
         return waiting(f"{message}; {_terminating(owned.leaving)}")
     return waiting(f"{message} ({describe_all(starting, scene)})" if starting else message)
-
-
-def stuck_on_old_pod(obj: Obj, owned: OwnedPods) -> str | None:
-    blocking = [pod.name for pod in owned.old if not pod.ready]
-    ordered = obj.kind == "StatefulSet" and obj.spec.get("podManagementPolicy") != "Parallel"
-    if not (ordered and blocking) or owned.leaving or not all(p.ready for p in owned.serving):
-        return None
-    return f"old pod {some(sorted(blocking))} is not ready, and blocks the rollout until deleted"
 
 
 def _terminating(pods: Sequence[Pod]) -> str:
@@ -187,7 +144,7 @@ def _confirmed_by_pods(finding: Finding, owned: OwnedPods, scene: Scene) -> Verd
     if not (owned.serving or owned.old or owned.leaving):
         # The watch on pods may be behind. If a fresh read shows none either, the status stands.
         if needed and not scene.first_look:
-            scene.reached(scene.since(("no pods", obj.uid)))
+            scene.reached(scene.since(_NO_PODS, obj.uid))
         return status
     up = [pod for pod in owned.serving if pod.ready]
     if len(up) < needed:

@@ -66,7 +66,7 @@ def _doing(container: Container, pod: Pod, scene: Scene) -> str:
         return "cannot pull its image"
     if container.exit and container.state != "running" and container.reason in BETWEEN_RUNS:
         killed = container.exit.reason == "OOMKilled"
-        again = f" after {counted(container.restarts, 'restart')}" * bool(container.restarts)
+        again = f" after {counted(container.restarts, 'restart')}" if container.restarts else ""
         return ("OOMKilled" if killed else f"exited {container.exit.code}") + again
     if container.state == "waiting" and not is_creating(container):
         return f"cannot start ({container.reason})" if container.reason else "restarting"

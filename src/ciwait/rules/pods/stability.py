@@ -9,6 +9,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod, Probe
 from ciwait.model.verdict import Verdict, waiting
+from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
 from ciwait.rules.scene import Scene
 
@@ -27,6 +28,12 @@ _OUTLIVES = waiting("ready; making sure that it outlives its last run", Cause.NO
 _DYING = waiting("ready, but a container is down or being killed", Cause.NOT_STABLE)
 _LIVENESS = waiting("ready, but its liveness probe has failed", Cause.NOT_STABLE)
 
+_UP = Stretch()
+_READY = Stretch()
+_HELD = Stretch()
+_RESTARTED = Stretch()
+_FIRST_READY = FirstValue[float]()
+
 
 def unsettled(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) -> Verdict | None:
     """Why a Ready pod does not count yet."""
@@ -44,7 +51,7 @@ def unsettled(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) -> Ve
             return _LIVENESS
         started = container.started or 0
         if started > scene.started:  # a node's clock may be ahead
-            started = min(started, scene.since(("up", pod.uid, spec.name, container.restarts)))
+            started = min(started, scene.since(_UP, (pod.uid, spec.name, container.restarts)))
         unproven = container.restarts or not spec.readiness
         if (
             unproven
@@ -97,8 +104,8 @@ def _startup_took(pod: Pod, container: Container) -> float:
 def unsettled_without_pods(obj: Obj, was_ready: bool, wait: Wait, scene: Scene) -> Verdict | None:
     if wait.stable_for is not None:
         return None
-    since = scene.since(("ready", obj.uid))
-    if was_ready and since == scene.first(("ready since", obj.uid), since):
+    since = scene.since(_READY, obj.uid)
+    if was_ready and since == scene.first(_FIRST_READY, obj.uid, since):
         changed = max((condition.updated or 0 for condition in obj.conditions), default=0)
         since = min(since, changed + TRUNCATION)
     return None if scene.reached(since + SETTLE) else _STAYS_UP
@@ -106,8 +113,8 @@ def unsettled_without_pods(obj: Obj, was_ready: bool, wait: Wait, scene: Scene) 
 
 def not_held_long_enough(pods: Iterable[Pod], seconds: float, scene: Scene) -> str | None:
     """For `stable-for`, once everything else holds. Any restart begins the period anew."""
-    since = scene.since("held")
+    since = scene.since(_HELD)
     for pod in pods:
         if pod.restarts:
-            since = max(since, scene.since(("restarts", pod.uid, pod.restarts)))
+            since = max(since, scene.since(_RESTARTED, (pod.uid, pod.restarts)))
     return None if scene.reached(since + seconds) else f"must hold for {format_duration(seconds)}"

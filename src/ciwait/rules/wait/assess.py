@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from ciwait.model.assessment import DELETED, Assessment, Finding
+from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, SECRET, Kind
 from ciwait.model.objects import Obj
@@ -12,6 +13,7 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import counted, some
 from ciwait.model.workloads import is_workload
+from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
 from ciwait.rules.objects.scaling import remember_pass
 from ciwait.rules.pods.stability import not_held_long_enough
@@ -27,6 +29,13 @@ from ciwait.rules.wait.versions import not_arrived
 Tune = Callable[[Obj], Wait]
 
 _LOADING = Assessment("waiting", "reading")
+_DELETED = "it was deleted during the run"
+
+
+class _LastSeen(NamedTuple):
+    """How the wait stood when it last matched anything."""
+
+    held: bool
 
 
 def query_for(wait: Wait, kind: Kind, default_namespace: str) -> Query:
@@ -92,7 +101,7 @@ def _assess_present(
     arrived = [obj for obj in chosen if not not_arrived(obj, wait)]
     if lost := next(iter(matching.vanished_unfinished(arrived, wait, scene)), None):
         message = f"{lost.name} was deleted before its end was seen: result unknown"
-        if matching.has_ttl(lost) or wait.cleans_itself_up:
+        if matching.is_cleaned_up(lost, wait):
             return Assessment("failed", message, Cause.RESULT_UNKNOWN)
         return Assessment("absent", message, Cause.RESULT_UNKNOWN)  # it may be created again
     pod_set = PodSet()
@@ -102,18 +111,17 @@ def _assess_present(
             return _LOADING
     if not chosen and not pod_set.incomplete and not pod_set.scaled:
         return _absent(wait, query, notes, scene)
-    scene.kept["was there"] = True
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
     assessment = combine(findings, pod_set, wait, query, scene)
     if assessment.state == "ready":
-        leaving = sorted(pod_set.undrained.union(left_out.get(matching.TERMINATING, ())))
+        leaving = sorted(pod_set.undrained.union(left_out.get(LeftOut.TERMINATING, ())))
         hold = _last_hold(findings, leaving, assessment, wait, scene)
         if hold:
             assessment = replace(assessment, state="waiting", message=hold[0], cause=hold[1])
         else:
             _remember_passes(findings, pod_set, wait, scene)
-    scene.kept["was held"] = assessment.state != "ready"
-    return replace(assessment, notes=assessment.notes + notes)
+    scene.remember(_LastSeen(held=assessment.state != "ready"))
+    return replace(assessment, notes=assessment.notes + notes, left_out=notes)
 
 
 def _remember_passes(
@@ -128,8 +136,8 @@ def _remember_passes(
 
 def _choose(
     candidates: Sequence[Obj], wait: Wait, query: Query, tune: Tune
-) -> tuple[list[Obj], dict[str, list[str]]]:
-    chosen, left_out = [], dict[str, list[str]]()
+) -> tuple[list[Obj], dict[LeftOut, list[str]]]:
+    chosen, left_out = [], dict[LeftOut, list[str]]()
     for obj in candidates:
         if not query.name and (why := matching.why_left_out(obj, tune(obj), wait)):
             left_out.setdefault(why, []).append(obj.name)
@@ -142,18 +150,21 @@ def _absent(wait: Wait, query: Query, notes: tuple[str, ...], scene: Scene) -> A
     if wait.cleans_itself_up:
         warning = "result unknown: it is gone, and is set to be cleaned up"
         return Assessment("skipped", "gone; result unknown", warnings=(warning,))
+    last_seen = scene.recall(_LastSeen)
     if wait.origin == "all":
-        if scene.kept.get("was held"):
+        if last_seen and last_seen.held:
             return Assessment("absent", "deleted before it was ready", Cause.RESULT_UNKNOWN)
-        return Assessment("skipped", "gone", warnings=(DELETED,))
+        return Assessment("skipped", "gone", warnings=(_DELETED,))
     place = f" in namespace {query.namespace}" if query.namespace else ""
     if not query.name:
         selector = ",".join(filter(None, (query.labels, query.fields)))
         what = f"no {query.kind.plural}" + (f" match {selector}" if selector else "")
-        but = ", other than those left out" * bool(notes)
-        return Assessment("absent", what + place + but, Cause.NOT_FOUND, notes)
-    if scene.kept.get("was there"):
-        return Assessment("absent", f"not found{place}: {DELETED}", Cause.NOT_FOUND)
+        but = ", other than those left out" if notes else ""
+        return Assessment("absent", what + place + but, Cause.NOT_FOUND, notes, left_out=notes)
+    if last_seen:
+        return Assessment(
+            "absent", f"not found{place}: {_DELETED}", Cause.NOT_FOUND, was_deleted=True
+        )
     return Assessment("absent", f"not found{place}", Cause.NOT_FOUND)
 
 

@@ -26,7 +26,8 @@ def combine(
             _discount(finding, counts=not share)
     held = [finding for finding in findings if finding.verdict.state != "ready"]
     broken = [f for f in held if _has_failed(f) or any(fault.due for fault in f.faults)]
-    if len(findings) + pod_set.still_to_come * bool(share) - len(broken) >= needed:
+    to_come = pod_set.still_to_come if share else 0
+    if len(findings) + to_come - len(broken) >= needed:
         for finding in broken:
             finding.faults = excused(finding.faults)
         broken = [finding for finding in broken if finding.verdict.cause == Cause.FAIL_ON]
@@ -36,7 +37,7 @@ def combine(
     ordered = sorted(held, key=lambda finding: not _has_failed(finding))
     ordered += pod_set.incomplete + passing
     if failure := next(filter(_has_failed, broken), None):
-        message = f"{failure.obj.name}: " * is_set + failure.verdict.message
+        message = (f"{failure.obj.name}: " if is_set else "") + failure.verdict.message
         return Assessment("failed", message, failure.verdict.cause, findings=ordered)
     verdict = _set_verdict(ordered, len(passing), needed, pod_set, wait, scene) if is_set else None
     verdict = verdict or findings[0].verdict

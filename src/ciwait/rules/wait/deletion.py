@@ -8,14 +8,18 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.verdict import waiting
 from ciwait.model.words import some
+from ciwait.rules.kinds import namespace
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.scene import Scene
+
+_ORIGINALS = FirstValue[set[str]]()
 
 
 def assess_deletion(matched: Sequence[Obj], wait: Wait, scene: Scene) -> Assessment:
     remaining = list(matched)
     if wait.resource.name:
         # A StatefulSet gives a deleted pod's name to the next one at once.
-        originals = scene.first("to delete", {obj.uid for obj in matched})
+        originals = scene.first(_ORIGINALS, None, {obj.uid for obj in matched})
         remaining = [obj for obj in matched if obj.uid in originals]
     if not remaining:
         notes = ("a new object has taken its name",) if matched else ()
@@ -32,6 +36,4 @@ def _state(obj: Obj) -> str:
     if not obj.deleting:
         return "still exists, and is not being deleted"
     reasons = [f"held by finalizer {', '.join(obj.finalizers)}"] if obj.finalizers else []
-    if obj.kind == "Namespace":
-        reasons += [condition.message for condition in obj.conditions if condition.true]
-    return ", ".join(["terminating", *reasons])
+    return ", ".join(["terminating", *reasons, *namespace.what_remains(obj)])

@@ -5,7 +5,7 @@ import re
 from ciwait.expr.checks import split_condition
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check
-from ciwait.rules.objects.readiness import is_custom
+from ciwait.rules.kinds.table import is_custom
 
 _NEEDS_RUNNING_PODS = frozenset(
     {
@@ -45,9 +45,3 @@ def number_asked_for(check: Check) -> int | None:
     """The 2 of `status.readyReplicas >= 2`."""
     numbers = re.findall(r"""[=>]\s*["']?(\d{1,9})\b""", check.text)
     return min(map(int, numbers), default=None)
-
-
-def asks_for(check: Check, type_: str) -> bool:
-    if check.language != "condition":
-        return False
-    return tuple(map(str.lower, split_condition(check))) == (type_.lower(), "true")

@@ -60,7 +60,7 @@ def unknown_kind(wait: Wait, catalog: Catalog, *, was_served: bool) -> Assessmen
         message += f"; did you mean {some(similar)}?"
     broken = sorted(catalog.broken_groups) if resource.group is None else []
     doubt = f"its kind may be in a group that does not answer: {some(broken)}"
-    return Assessment("absent", message, Cause.KIND_NOT_FOUND, warnings=(doubt,) * bool(broken))
+    return Assessment("absent", message, Cause.KIND_NOT_FOUND, warnings=(doubt,) if broken else ())
 
 
 def _similar_kinds(resource: Resource, kinds: Sequence[Kind]) -> list[str]:

@@ -3,33 +3,34 @@
 from dataclasses import replace
 
 from ciwait.expr.evaluation import Outcome, evaluate
-from ciwait.model.assessment import Finding, excused
+from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.model.workloads import has_finished, is_job, is_workload
-from ciwait.rules.kinds.deployment import fewest_available
-from ciwait.rules.kinds.workloads import replicas_of
-from ciwait.rules.objects.owners import custom_finding
-from ciwait.rules.objects.readiness import is_custom, readiness, user_rule
-from ciwait.rules.objects.rollout import draining, faults_of_workload, job_finding, workload_finding
-from ciwait.rules.pods.faults import pod_faults
-from ciwait.rules.pods.revisions import pods_of
+from ciwait.model.workloads import has_finished, is_workload
+from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, workload_rules
+from ciwait.rules.objects.custom_resource import custom_finding
+from ciwait.rules.objects.readiness import readiness, user_rule
+from ciwait.rules.objects.rollout import draining, faults_of_workload, workload_finding
 from ciwait.rules.pods.stability import unsettled
 from ciwait.rules.scene import Scene
-from ciwait.rules.wait.explicit_checks import asks_for, number_asked_for, reads_status, seeks_health
+from ciwait.rules.wait.explicit_checks import number_asked_for, reads_status, seeks_health
 from ciwait.rules.wait.versions import image_drift, not_arrived
 
 Unmet = list[tuple[Check, Outcome]]
 
 
+class _Arrived:
+    """The object has had the version that the wait names."""
+
+
 def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
-    if reason := not_arrived(obj, wait, was_there=("arrived", obj.uid) in scene.kept):
+    if reason := not_arrived(obj, wait, was_there=scene.recall(_Arrived, obj.uid) is not None):
         return Finding(obj, wait, waiting(reason, Cause.VERSION_NOT_ARRIVED))
     if wait.image or wait.revision:
-        scene.kept["arrived", obj.uid] = True
+        scene.remember(_Arrived(), obj.uid)
     for check in wait.fail_on:
         outcome = evaluate(check, obj, check_generation=wait.check_generation, any_match=True)
         if outcome.holds:
@@ -69,14 +70,11 @@ def _readiness(obj: Obj, wait: Wait, scene: Scene) -> Finding:
 def _with_pods(
     obj: Obj, verdict: Verdict, wait: Wait, scene: Scene, needed: int | None = None
 ) -> Finding:
-    if isinstance(obj, Pod):
-        faults = list(pod_faults(obj, wait, scene))
-        return Finding(obj, wait, verdict, excused(faults) if obj.deleting else faults, (obj,))
+    if with_pods := rules_of(obj).with_pods:
+        return with_pods(obj, verdict, wait, scene)
     if is_workload(obj):
         needed = replicas_of(obj).needed(wait) if needed is None else needed
         return faults_of_workload(obj, pods_of(obj, scene), verdict, needed, wait, scene)
-    if is_job(obj):
-        return job_finding(obj, verdict, wait, scene)
     if is_custom(obj.group):
         return custom_finding(obj, verdict, wait, scene)
     return Finding(obj, wait, verdict)
@@ -100,7 +98,7 @@ def _met(obj: Obj, wait: Wait, scene: Scene) -> Finding:
             warning = f"the rollout is incomplete ({rollout.message}); `state: ready` waits for it"
             finding.verdict = ready(message, warning=warning)
     needs_pods = wait.stable_for or wait.drain or wait.logs.mode == "follow"
-    if needs_pods and (is_workload(obj) or is_job(obj)) and (owned := pods_of(obj, scene)):
+    if needs_pods and (is_workload(obj) or rules_of(obj).pods) and (owned := pods_of(obj, scene)):
         finding.pods = owned.serving
         if wait.drain and (owned.old or owned.leaving):
             finding.verdict = draining(owned)
@@ -117,14 +115,16 @@ def _not_met(obj: Obj, unmet: Unmet, wait: Wait, scene: Scene) -> Finding:
         verdict = health
     elif health.cause in (Cause.STALE_STATUS, Cause.BEING_DELETED):
         return Finding(obj, wait, verdict)
+    if not is_workload(obj):
+        return _with_pods(obj, verdict, wait, scene)
     needed = max((_pods_needed(check, obj) for check in wanted), default=0)
     return _with_pods(obj, verdict, wait, scene, needed)
 
 
 def _pods_needed(check: Check, obj: Obj) -> int:
     """How many of a workload's pods must be ready for the check to hold."""
-    if obj.kind == "Deployment" and asks_for(check, "Available"):
-        return fewest_available(obj)
+    if (needed := workload_rules(obj).pods_needed(obj, check)) is not None:
+        return needed
     desired = replicas_of(obj).desired
     return min(desired, number_asked_for(check) or desired)
 

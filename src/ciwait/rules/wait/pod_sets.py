@@ -1,7 +1,8 @@
 """Pods matched by a selector. Those that exist can all be Ready while their rollout is not done."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.assessment import Finding
@@ -12,13 +13,12 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.kinds.workloads import replicas_of
+from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
 from ciwait.rules.objects.owners import by_owner, workload_of
 from ciwait.rules.objects.readiness import stale_status
-from ciwait.rules.objects.rollout import stuck_on_old_pod
-from ciwait.rules.objects.scaling import only_scaled
+from ciwait.rules.objects.scaling import added_since_pass, only_scaled
 from ciwait.rules.pods.faults import admission
-from ciwait.rules.pods.revisions import OwnedPods, pods_of
+from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
 # How long a pod that was deleted before it was ready gets to be replaced.
@@ -36,6 +36,16 @@ class PodSet:
     undrained: set[str] = field(default_factory=set)  # names
 
 
+class _Size(NamedTuple):
+    largest: int = 0
+    held_by_bare_pod: bool = False
+    shrank_at: float | None = None
+
+
+class _Witnesses(NamedTuple):
+    by_owner: Mapping[str, Pod]
+
+
 def survey(pods: Sequence[Pod], query: Query, wait: Wait, scene: Scene) -> PodSet:
     """`pods` includes those that the set leaves out, which still point to their owners."""
     found = PodSet()
@@ -43,8 +53,7 @@ def survey(pods: Sequence[Pod], query: Query, wait: Wait, scene: Scene) -> PodSe
         owned = pods_of(workload, scene, among=matched) or OwnedPods(workload)
         if only_scaled(workload, owned.serving, wait, scene):
             found.scaled = True
-            passed = scene.kept["passed", workload.uid].restarts
-            found.scaled_in |= {pod.uid for pod in matched if pod.uid not in passed}
+            found.scaled_in |= added_since_pass(workload, matched, scene)
             continue
         found.workloads.append((workload, owned.serving))
         stale = stale_status(workload, wait)
@@ -62,13 +71,13 @@ def survey(pods: Sequence[Pod], query: Query, wait: Wait, scene: Scene) -> PodSe
 
 def awaits_replacement(findings: Sequence[Finding], wait: Wait, scene: Scene) -> Verdict | None:
     """No workload speaks for a bare pod, so its going must not complete the set at once."""
-    size, was_held, gone_at = scene.kept.get("set", (0, False, None))
+    size, was_held, gone_at = scene.recall(_Size) or _Size()
     if was_held and len(findings) < size and gone_at is None:
         gone_at = scene.now
     if len(findings) >= size:
         size, gone_at = len(findings), None
     held = any(f.verdict.state != "ready" and f.obj.owner is None for f in findings)
-    scene.kept["set"] = (size, held, gone_at)
+    scene.remember(_Size(size, held, gone_at))
     if gone_at is None or scene.reached(min(gone_at + _REPLACEMENT, scene.started + wait.timeout)):
         return None
     return waiting("a pod went before it was ready; looking out for its replacement")
@@ -76,10 +85,11 @@ def awaits_replacement(findings: Sequence[Finding], wait: Wait, scene: Scene) ->
 
 def _workloads(pods: Sequence[Pod], scene: Scene) -> list[tuple[Obj, list[Pod]]]:
     # One pod of each owner is remembered: with Recreate, all of them are gone for a while.
-    witnesses: dict[str, Pod] = dict(scene.kept.get("witnesses", {}))
+    before = scene.recall(_Witnesses)
+    witnesses = dict(before.by_owner) if before else {}
     groups = {group[0].owner.uid: group for group in by_owner(pods) if group[0].owner}
     witnesses.update((uid, group[0]) for uid, group in groups.items())
-    scene.kept["witnesses"] = witnesses
+    scene.remember(_Witnesses(witnesses))
     workloads: dict[str, tuple[Obj, list[Pod]]] = {}
     for uid, witness in witnesses.items():
         if (workload := workload_of(witness, scene)) and not workload.deleting:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ciwait.model.images import image_matches
+from ciwait.model.images import image_matches, images_of
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.shapes import as_maps, as_number, as_text
+from ciwait.model.shapes import as_number
 from ciwait.model.words import some
 from ciwait.rules import custom
 
@@ -33,20 +33,6 @@ def image_drift(obj: Obj, wait: Wait) -> Iterator[str]:
     for container, image in wait.manifest_images:
         if container in live and not image_matches(image, live[container]):
             yield f"container {container} runs {live[container]}, but the manifest has {image}"
-
-
-def images_of(obj: Obj) -> list[tuple[str, str]]:
-    if isinstance(obj, Pod):
-        return [(container.spec.name, container.spec.image) for container in obj.containers]
-    found = [("", image)] if (image := as_text(obj.spec.get("image"))) else []
-    unvisited = [obj.spec]
-    while unvisited:  # a pod template lies at any depth in a CronJob or a custom resource
-        for key, value in unvisited.pop().items():
-            if key in ("containers", "initContainers"):
-                found += [(as_text(c.get("name")), as_text(c.get("image"))) for c in as_maps(value)]
-            else:
-                unvisited += [value] if isinstance(value, dict) else as_maps(value)
-    return found
 
 
 def _still_running(pod: Pod, wanted: str) -> str | None:

@@ -7,12 +7,19 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, weighed
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
-# Each attempt names another pod.
+# The API server's words. Each attempt names another pod.
 _POD_NAME = re.compile(r'^.*?\b[Pp]ods? "[^"]*" (is forbidden: |is (?=invalid))|^Error creating: ')
+_QUOTA = re.compile("exceeded quota|failed quota")
+
+# These say so in a condition. The others have only events.
+_HAVE_REPLICA_FAILURE = ("Deployment", "ReplicaSet", "ReplicationController")
+
+_REJECTED_AT = FirstValue[float]()
 
 
 def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
@@ -20,7 +27,7 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
     creator = owned.creator
     condition = creator.condition("ReplicaFailure")
     failing = condition if condition and condition.true else None
-    if not failing and creator.kind in ("Deployment", "ReplicaSet", "ReplicationController"):
+    if not failing and creator.kind in _HAVE_REPLICA_FAILURE:
         return None
     # A rollout that gets each pod through in turn is slow, not stuck.
     last_success = max((pod.created or 0 for pod in owned.current), default=0)
@@ -39,7 +46,7 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
     else:
         return None
     message = _POD_NAME.sub("", message)
-    quota = "exceeded quota" in message or "failed quota" in message
+    quota = bool(_QUOTA.search(message))
     fault = Fault(
         Cause.QUOTA_EXCEEDED if quota else Cause.ADMISSION_REJECTED,
         creator,
@@ -52,7 +59,7 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
         episode = (failing and failing.updated) or 0
         if not failing and attempts.first < last_success:
             # It began anew at some time since, so only what has been seen of it counts.
-            episode = scene.first(("rejected", creator.uid, last_success), attempts.last)
+            episode = scene.first(_REJECTED_AT, (creator.uid, last_success), attempts.last)
         attempts = Attempts(max(attempts.first, last_success, episode), attempts.last)
     return weighed(fault, attempts, wait, scene)
 

@@ -12,7 +12,10 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
+from ciwait.rules.memory import Recurrence
 from ciwait.rules.scene import Scene
+
+_ATTEMPTS = Recurrence()
 
 
 class Attempts(NamedTuple):
@@ -38,7 +41,7 @@ def grace_for(cause: Cause, wait: Wait) -> float:
 def weighed(fault: Fault, attempts: Attempts | None, wait: Wait, scene: Scene) -> Fault:
     if attempts is None:
         return fault
-    key = ("attempt", fault.obj.uid, fault.container, fault.cause)
-    during_run = scene.during_run(key, attempts.last, attempts.last)
+    key = (fault.obj.uid, fault.container, fault.cause)
+    during_run = scene.during_run(_ATTEMPTS, key, attempts.last, attempts.last)
     after_grace = attempts.last - attempts.first >= grace_for(fault.cause, wait)
     return replace(fault, due=during_run and after_grace, attempt_began=attempts.last)

@@ -1,16 +1,20 @@
 """Images that cannot be pulled."""
 
 import re
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
+from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.descriptions import cannot_pull
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, spanning, weighed
+from ciwait.rules.pods.messages import is_pull_failure
 from ciwait.rules.scene import Scene
 
-# Tried in order. What is not recognised gets the longest grace.
+# The registries' words, tried in order. What is not recognised gets the longest grace.
 _PULL_ERRORS = (
     (
         Cause.REGISTRY_UNREACHABLE,
@@ -39,9 +43,24 @@ _CERTAIN = {
     "ErrImageNeverPull": Cause.IMAGE_NEVER_PULL,
 }
 
+_FIRST_ERROR = FirstValue[str]()
+_FAILING = Stretch()
+_BACKING_OFF = Stretch()
+
+
+class _PullError(NamedTuple):
+    """The status has the error only until the back-off begins."""
+
+    message: str
+
+
+class _BackOff(NamedTuple):
+    began: float | None = None
+    pulled_after: float | None = None  # when the latest back-off that ended in a pull began
+
 
 def classify_pull_error(message: str, image: str) -> Cause:
-    # The image's own name must not count: a repository may be called Cause.FORBIDDEN.
+    # The image's own name must not count: a repository may be called "forbidden".
     text = re.sub(r'"[^"]*"|https?://\S+', "", message.replace(image, "") if image else message)
     matches = (cause for cause, pattern in _PULL_ERRORS if re.search(pattern, text, re.I))
     return next(matches, Cause.REGISTRY_UNREACHABLE)
@@ -56,32 +75,35 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
     failures = [
         event
         for event in sorted(events or (), key=lambda event: event.last)
-        if event.container == container.spec.name
-        and event.message.startswith(f'Failed to pull image "{image}"')
+        if event.container == container.spec.name and is_pull_failure(event, image)
     ]
     key = (pod.uid, container.spec.name, image)
-    if container.reason == "ErrImagePull" or ("pull error", key) not in scene.kept:
-        scene.kept["pull error", key] = container.message
-    latest = failures[-1].message if failures else scene.kept["pull error", key]
+    error = scene.recall(_PullError, key)
+    if container.reason == "ErrImagePull" or error is None:
+        scene.remember(error := _PullError(container.message), key)
+    latest = failures[-1].message if failures else error.message
     cause = classify_pull_error(latest, image)
     failures = [event for event in failures if classify_pull_error(event.message, image) == cause]
-    first_error = failures[0].message if failures else scene.first((cause, key), latest)
+    first_error = (
+        failures[0].message if failures else scene.first(_FIRST_ERROR, (cause, key), latest)
+    )
     attempts = spanning(attempts_in(failures), _attempts_by_status(key, container, scene))
     return weighed(_fault(cause, pod, container, first_error), attempts, wait, scene)
 
 
-def _attempts_by_status(key: object, container: Container, scene: Scene) -> Attempts | None:
+def _attempts_by_status(key: Hashable, container: Container, scene: Scene) -> Attempts | None:
     """For when events are denied or dropped: a return to ErrImagePull means another pull.
 
     The status shows it late, so all that is known is that it came after the back-off began.
     """
-    first = scene.since(("pull failing", key))
+    first = scene.since(_FAILING, key)
+    back_off = scene.recall(_BackOff, key) or _BackOff()
     if container.reason == "ImagePullBackOff":
-        scene.kept["backing off", key] = scene.since(("backing off", key))
-    elif ("backing off", key) in scene.kept:
-        scene.kept["pulled again", key] = scene.kept["backing off", key]
-    last = scene.kept.get(("pulled again", key))
-    return None if last is None else Attempts(first, last)
+        back_off = back_off._replace(began=scene.since(_BACKING_OFF, key))
+    else:
+        back_off = back_off._replace(pulled_after=back_off.began)
+    scene.remember(back_off, key)
+    return None if back_off.pulled_after is None else Attempts(first, back_off.pulled_after)
 
 
 def _fault(cause: Cause, pod: Pod, container: Container, error: str, *, due: bool = False) -> Fault:

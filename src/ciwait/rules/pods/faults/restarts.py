@@ -1,21 +1,33 @@
 """Containers that die. Deaths are counted, since CrashLoopBackOff shows late and comes and goes."""
 
-import re
 from typing import Literal, NamedTuple
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
+from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
-from ciwait.rules.pods.messages import gist
+from ciwait.rules.pods.messages import (
+    gist,
+    is_about_the_command,
+    is_probe_failure,
+    is_probe_kill,
+    killing_probe,
+)
 from ciwait.rules.scene import Scene
 
 DEFAULT_FAILURES_ALLOWED = 3
 _NO_EXIT = Exit(0, "", "", None, None)
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
-_ABOUT_THE_COMMAND = re.compile(r"\bexec(utable)?\b")
 _LEEWAY = 10  # runs that die of one thing do not last equally long
+
+_FAILURES = Recurrence()
+_DOWN = Stretch()
+
+
+class _HookOutput(NamedTuple):
+    text: str
 
 
 class _Death(NamedTuple):
@@ -49,8 +61,8 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
     began, ended = last.started or last.finished, last.finished
     if dying and kill:
         began, ended = container.started, kill.last
-    key = ("failures", pod.uid, container.spec.name)
-    during_run = scene.during_run(key, ended or container.started or 0, failures)
+    key = (pod.uid, container.spec.name)
+    during_run = scene.during_run(_FAILURES, key, ended or container.started or 0, failures)
     if not down and not during_run and container.ready:
         return None
     # A kill in the second that a run began is the run before's, if there was one.
@@ -71,7 +83,7 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
         active=down,
         may_recur=during_run and not container.ready and not outlived,
         due=down and during_run and failures > failures_allowed(wait) and not job_decides,
-        attempt_began=began or scene.since(("down", pod.uid, container.spec.name, failures)),
+        attempt_began=began or scene.since(_DOWN, (*key, failures)),
         quiet=not down and not during_run,
         log="current" if dying else _log_of_last_run(container),
     )
@@ -117,10 +129,6 @@ def _ended_well(pod: Pod, container: Container) -> bool:
     return runs_once and container.exit.code == 0
 
 
-def is_probe_kill(event: Event) -> bool:
-    return event.reason == "Killing" and " probe" in event.message
-
-
 def _last_kill(pod: Pod, container: Container, scene: Scene) -> Event | None:
     if not (container.spec.liveness or container.spec.startup):
         return None
@@ -133,7 +141,7 @@ def _last_kill(pod: Pod, container: Container, scene: Scene) -> Event | None:
 
 
 def _probe_kill(pod: Pod, container: Container, kill: Event, scene: Scene) -> _Death:
-    probe = "startup" if "startup probe" in kill.message else "liveness"
+    probe = killing_probe(kill)
     failure = last_probe_failure(pod, container, probe, scene)
     return _Death(
         Cause.STARTUP_PROBE if probe == "startup" else Cause.LIVENESS_PROBE,
@@ -148,9 +156,9 @@ def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) ->
     if not container.spec.post_start:
         return None
     # Only the status has the hook's output, and only for a moment.
-    key, shown = ("hook", pod.uid, container.spec.name), container.reason == "PostStartHookError"
+    key, shown = (pod.uid, container.spec.name), container.reason == "PostStartHookError"
     if shown:
-        scene.kept[key] = gist(container.message)
+        scene.remember(_HookOutput(gist(container.message)), key)
     failures = [
         event.message
         for event in scene.events(pod) or ()
@@ -160,12 +168,13 @@ def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) ->
     ]
     if not shown and not failures:
         return None
+    output = scene.recall(_HookOutput, key)
     return _Death(
         Cause.POST_START_HOOK,
         f"{name_of(container)} was killed because its postStart hook failed",
         "failed its postStart hook",
         "keeps failing its postStart hook",
-        scene.kept.get(key, "") or "".join(failures[-1:]),
+        (output and output.text) or "".join(failures[-1:]),
     )
 
 
@@ -173,9 +182,7 @@ def last_probe_failure(pod: Pod, container: Container, probe: str, scene: Scene)
     failures = [
         event
         for event in scene.events(pod) or ()
-        if event.reason == "Unhealthy"
-        and event.container == container.spec.name
-        and event.message[: len(probe)].lower() == probe
+        if event.container == container.spec.name and is_probe_failure(event, probe)
     ]
     return max(failures, key=lambda event: event.last, default=None)
 
@@ -195,12 +202,12 @@ def _exit(container: Container) -> _Death:
         )
     if last.reason in ("StartError", "ContainerCannotRun"):
         error = last.message or container.message
-        its_command = not error or bool(_ABOUT_THE_COMMAND.search(error))
+        its_command = not error or is_about_the_command(error)
         return _Death(
             Cause.COMMAND_NOT_FOUND if its_command else Cause.CRASH_LOOP,
             f"{name} could not start (exit {last.code})",
-            "could not start" + " its command" * its_command,
-            "cannot start" + " its command" * its_command,
+            "could not start its command" if its_command else "could not start",
+            "cannot start its command" if its_command else "cannot start",
             error,
         )
     code = f"{last.code} ({_SIGNALS[last.code]})" if last.code in _SIGNALS else str(last.code)
@@ -208,7 +215,7 @@ def _exit(container: Container) -> _Death:
     is_prose = not container.spec.log_as_message and not last.message.startswith(("{", "[{"))
     return _Death(
         Cause.COMMAND_NOT_FOUND if last.code == 127 else Cause.CRASH_LOOP,
-        f"{name} exited {code}" + " instead of staying up" * (last.code == 0),
+        f"{name} exited {code}" + (" instead of staying up" if last.code == 0 else ""),
         f"exited with code {code}",
         f"keeps exiting with code {code}",
         last.message.strip() if is_prose else "",

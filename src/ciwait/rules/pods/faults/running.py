@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ciwait.model.assessment import STILL_RUNNING, Fault
+from ciwait.model.assessment import Fault
+from ciwait.model.causes import Cause
 from ciwait.model.pods import Container, Pod
 from ciwait.rules.pods.faults.restarts import name_of, was_stopped
 
@@ -20,7 +21,7 @@ def unfinished(pod: Pod, role: str) -> Iterator[Fault]:
             state += f", though {', '.join(done)} has finished"
         disruption = pod.condition("DisruptionTarget")
         yield Fault(
-            STILL_RUNNING,
+            Cause.NOT_READY,
             pod,
             f"{name_of(container)} {state}",
             f"waits for {name_of(container)} to finish",
@@ -28,6 +29,7 @@ def unfinished(pod: Pod, role: str) -> Iterator[Fault]:
             disruption.message if disruption and disruption.true else "",
             quiet=True,
             log="current",
+            blameless=True,
         )
 
 

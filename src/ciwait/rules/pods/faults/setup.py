@@ -1,30 +1,25 @@
 """What keeps a pod's containers from starting: scheduling, volumes, images and configuration."""
 
-import re
 from collections.abc import Iterator
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
+from ciwait.rules.memory import Stretch
 from ciwait.rules.pods.descriptions import is_creating
 from ciwait.rules.pods.faults import images
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
 from ciwait.rules.pods.faults.restarts import name_of
+from ciwait.rules.pods.messages import what_is_missing
 from ciwait.rules.scene import Scene
 
-_MISSING_CONFIG = re.compile(
-    r'(secrets?|configmaps?) "[^"]+" not found|couldn\'t find key \S+ in \w+ \S+'
-    r"|references non-existent \w+ key: \S+",
-    re.I,
-)
-_MISSING_VOLUME = re.compile(
-    r'persistentvolume(claim)?s? "[^"]+" not found|hostPath type check failed.*', re.I
-)
 SETUP_EVENTS = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
 # The kubelet tries to create a container again every 10 to 15 seconds, without backing off.
 # The scheduler backs off for 10 at most.
 _RETRY = 20
+
+_FAILING = Stretch()
 
 
 def faults(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
@@ -41,13 +36,10 @@ def faults(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
 
 
 def _missing(pod: Pod, message: str, container: str = "") -> Fault | None:
-    for cause, pattern in (
-        (Cause.MISSING_CONFIG, _MISSING_CONFIG),
-        (Cause.MISSING_VOLUME, _MISSING_VOLUME),
-    ):
-        if found := pattern.search(message):
-            return Fault(cause, pod, found[0], f"cannot start: {found[0]}", container, message)
-    return None
+    if not (missing := what_is_missing(message)):
+        return None
+    cause, words = missing
+    return Fault(cause, pod, words, f"cannot start: {words}", container, message)
 
 
 def _attempts(missing: Fault, pod: Pod, scene: Scene) -> Attempts | None:
@@ -102,7 +94,7 @@ def _by_status(
     fault: Fault, attempts: Attempts | None, silence: float, wait: Wait, scene: Scene
 ) -> Attempts | None:
     """With no event to tell, a status that outlives a retry shows a failed attempt."""
-    seen = scene.since(("failing", fault.obj.uid, fault.group))
+    seen = scene.since(_FAILING, (fault.obj.uid, fault.group))
     first = min(seen, attempts.first) if attempts else seen
     if scene.reached(max(seen, first + grace_for(fault.cause, wait)) + silence):
         scene.reached(scene.now + _RETRY)  # to look again, should the verdict be put off

@@ -1,15 +1,15 @@
-"""Deployments, ReplicaSets, ReplicationControllers, StatefulSets and DaemonSets, by status."""
+"""What all workloads share: counts of replicas, and readiness by those counts."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.shapes import as_count, as_text, dig
+from ciwait.model.shapes import as_count, dig
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.model.words import counted
-from ciwait.rules.scene import Scene
+
+_SCALED_TO_ZERO = ready("no pods wanted", note="scaled to zero replicas")
 
 
 class Replicas(NamedTuple):
@@ -37,24 +37,22 @@ def partition_of(obj: Obj) -> int:
     return as_count(dig(obj.spec, "updateStrategy", "rollingUpdate", "partition"))
 
 
-def replicas_of(obj: Obj) -> Replicas:
-    def count(field: str) -> int:
-        return as_count(obj.status.get(field))
-
-    if obj.kind == "DaemonSet":
-        desired = count("desiredNumberScheduled")
-        updated, available = count("updatedNumberScheduled"), count("numberAvailable")
-        return Replicas(desired, desired, updated, available, desired)
-    desired = as_count(obj.spec.get("replicas"), 1)
-    updated = count("updatedReplicas" if obj.kind in ("Deployment", "StatefulSet") else "replicas")
-    to_update = max(desired - partition_of(obj), 0)
-    return Replicas(desired, to_update, updated, count("availableReplicas"), count("replicas"))
+def count_replicas(obj: Obj, updated_field: str = "updatedReplicas") -> Replicas:
+    status, desired = obj.status, as_count(obj.spec.get("replicas"), 1)
+    return Replicas(
+        desired,
+        max(desired - partition_of(obj), 0),
+        as_count(status.get(updated_field)),
+        as_count(status.get("availableReplicas")),
+        as_count(status.get("replicas")),
+    )
 
 
-def workload(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
+def status_by_replicas(
+    obj: Obj, replicas: Replicas, wait: Wait, if_none_wanted: Verdict = _SCALED_TO_ZERO
+) -> Verdict:
     if not obj.status:
         return waiting("no status yet", Cause.NO_STATUS)
-    replicas = replicas_of(obj)
     if replicas.updated < replicas.to_update:
         stuck = updates_on_delete(obj) and replicas.total == replicas.desired
         message = f"{replicas.updated}/{replicas.to_update} pods updated"
@@ -70,20 +68,4 @@ def workload(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
         return waiting(f"{replicas.total}/{replicas.desired} pods created")
     if replicas.desired:
         return ready(f"{replicas.available}/{replicas.desired} pods available")
-    if obj.kind == "DaemonSet":
-        return ready("no pods wanted", warning="no node matches, so it runs nowhere")
-    return ready("no pods wanted", note="scaled to zero replicas")
-
-
-def stateful_set(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    verdict = workload(obj, wait, scene)
-    if verdict.state != "ready":
-        return verdict
-    if partition := partition_of(obj):
-        return replace(verdict, notes=(f"pods below partition {partition} keep their revision",))
-    # The controller promotes the revision only once every pod is ready, and never for OnDelete.
-    promotes = not wait.min_ready and not updates_on_delete(obj)
-    wanted = as_text(obj.status.get("updateRevision"))
-    if promotes and as_text(obj.status.get("currentRevision")) != wanted:
-        return waiting(f"revision {wanted} is not the current one yet")
-    return verdict
+    return if_none_wanted

@@ -1,22 +1,22 @@
-"""Volumes and their claims."""
+"""A PersistentVolumeClaim, which may be bound only once a pod uses it."""
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD, STORAGE_CLASS
+from ciwait.model.kinds import (
+    CLAIM,
+    POD,
+    STORAGE_CLASS,
+)
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_text
 from ciwait.model.verdict import Verdict, failed, ready, waiting
+from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 
 
-def volume(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    phase = as_text(obj.status.get("phase"))
-    return ready(phase) if phase in ("Available", "Bound") else waiting(phase or "no status yet")
-
-
-def claim(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
+def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     phase = as_text(obj.status.get("phase"))
     if phase == "Bound":
         return ready("Bound")
@@ -44,3 +44,13 @@ def _in_use(obj: Obj, scene: Scene) -> bool:
         return True
     pods = scene.snapshot.find(Query(POD, obj.namespace)) or ()
     return any(isinstance(pod, Pod) and obj.name in pod.claims and not pod.finished for pod in pods)
+
+
+def unbound_claims(pod: Obj, scene: Scene) -> list[Obj]:
+    """The scheduler does not say which they are, nor why."""
+    names = pod.claims if isinstance(pod, Pod) else ()
+    claims = (scene.get(CLAIM, pod.namespace, name) for name in names)
+    return [claim for claim in claims if claim and claim.status.get("phase") != "Bound"]
+
+
+RULES = KindRules(status=_status)

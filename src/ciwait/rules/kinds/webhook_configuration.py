@@ -1,30 +1,19 @@
-"""Services, Ingresses and admission webhooks."""
+"""Admission webhooks are ready once the API server can call them."""
 
-from ciwait.model.kinds import ENDPOINT_SLICE, SERVICE
+from ciwait.model.kinds import (
+    ENDPOINT_SLICE,
+    SERVICE,
+)
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 
 
-def service(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    return (
-        has_address(obj, wait, scene) if obj.spec.get("type") == "LoadBalancer" else ready("exists")
-    )
-
-
-def has_address(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    for entry in as_maps(dig(obj.status, "loadBalancer", "ingress")):
-        if address := as_text(entry.get("ip") or entry.get("hostname")):
-            return ready(f"has address {address}")
-    if wait.from_manifest:
-        return ready("exists", warning="has no address yet")
-    return waiting("no address yet (`state: exists` passes without one)")
-
-
-def webhooks(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
+def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     unchecked = ""
     for webhook in as_maps(obj.raw.get("webhooks")):
         client, name = as_map(webhook.get("clientConfig")), as_text(webhook.get("name"))
@@ -54,3 +43,6 @@ def _has_endpoint(namespace: str, name: str, scene: Scene) -> bool | None:
                 return True
     backend = scene.get(SERVICE, namespace, name)
     return backend is not None and backend.spec.get("type") == "ExternalName"
+
+
+RULES = KindRules(status=_status)

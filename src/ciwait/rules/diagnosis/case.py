@@ -1,0 +1,65 @@
+"""What the sections of a diagnosis are given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.causes import Cause
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Wait
+from ciwait.model.pods import Pod
+from ciwait.model.query import LogExcerpt, Query
+from ciwait.rules.scene import Scene
+
+MOST_OBJECTS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    wait: Wait
+    query: Query
+    context: str
+    assessment: Assessment
+    faults: Sequence[tuple[Finding, Fault]]
+    logs: Mapping[tuple[str, str, str], LogExcerpt]  # by fault group
+    timed_out: str = ""  # how: "timed out after 5m"
+    cause: Cause | None = None  # where the engine knows better than the assessment
+    put_off: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class AboutWait:
+    case: Case
+    scene: Scene
+    finding: Finding | None  # the one that the headline is about
+    headline: str
+
+
+@dataclass(frozen=True, slots=True)
+class AboutFault:
+    case: Case
+    scene: Scene
+    finding: Finding
+    group: Sequence[Fault]  # the same fault in each pod that has it, the worst first
+
+    @property
+    def fault(self) -> Fault:
+        return self.group[0]
+
+
+@dataclass(frozen=True, slots=True)
+class AboutHeld:
+    """Objects that hold the wait, with no fault to blame."""
+
+    case: Case
+    scene: Scene
+    findings: Sequence[Finding]  # never empty
+
+    @property
+    def obj(self) -> Obj:
+        return self.findings[0].obj
+
+    @property
+    def unready_pod(self) -> Pod | None:
+        pods = self.findings[0].pods
+        return next((pod for pod in pods if not pod.ready and pod is not self.obj), None)

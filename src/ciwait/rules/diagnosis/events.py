@@ -1,0 +1,81 @@
+"""The events that add something to the rest of a diagnosis."""
+
+from collections.abc import Iterator, Sequence
+
+from ciwait.model.causes import Cause
+from ciwait.model.objects import Obj
+from ciwait.model.pods import Event, Pod
+from ciwait.model.records import Detail
+from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutFault, AboutHeld, Case
+from ciwait.rules.diagnosis.complaint import claims_in_the_way
+from ciwait.rules.pods.faults.setup import SETUP_EVENTS
+from ciwait.rules.pods.messages import (
+    closed_port,
+    gist,
+    is_bare_error,
+    is_probe_kill,
+    without_pod_name,
+)
+from ciwait.rules.scene import Scene
+
+_MOST_EVENTS = 6
+
+
+def of_a_fault(about: AboutFault) -> Iterator[Detail]:
+    objects = (about.finding.obj, about.fault.obj, *claims_in_the_way(about))
+    concerned = {obj.uid: obj for obj in objects}
+    return _events(list(concerned.values()), about.case, about.scene, about.fault.evidence)
+
+
+def of_what_holds(about: AboutHeld) -> Iterator[Detail]:
+    objects = [about.obj]
+    if unready := about.unready_pod:
+        objects.append(unready)
+    elif about.case.assessment.cause == Cause.NOT_STABLE:
+        # Pods that are ready again have only their events to show why they were not.
+        objects += about.findings[0].pods[:MOST_OBJECTS]
+    return _events(objects, about.case, about.scene)
+
+
+def _events(objects: Sequence[Obj], case: Case, scene: Scene, quoted: str = "") -> Iterator[Detail]:
+    latest: dict[tuple[str, str], tuple[Obj, Event]] = {}
+    for obj in objects:
+        events = scene.events(obj)
+        if events is None:
+            yield Detail("events", "missing (they could not be read)")
+            return
+        for event in sorted(events, key=lambda event: event.last):
+            telling = (
+                event.warning or is_probe_kill(event) or event.reason == "WaitForFirstConsumer"
+            )
+            repeats = (
+                (quoted and (quoted in event.message or gist(quoted) == gist(event.message)))
+                or event.message in case.assessment.message
+                or is_bare_error(event)
+            )
+            # Probes are refused until a server listens. If that is the cause, it is quoted above.
+            refused = event.reason == "Unhealthy" and closed_port(event.message)
+            ordinary = refused and case.assessment.cause != Cause.NOT_STABLE
+            if telling and not repeats and not ordinary and not _healed(event, obj, objects):
+                latest[obj.uid, event.reason] = (obj, event)
+    lines = [
+        _line(obj, event)
+        for obj, event in sorted(latest.values(), key=lambda pair: pair[1].last)[-_MOST_EVENTS:]
+    ]
+    if lines:
+        yield Detail("events", "most recent", tuple(lines))
+
+
+def _healed(event: Event, obj: Obj, related: Sequence[Obj]) -> bool:
+    """Events stay for an hour, well into the next release."""
+    if not isinstance(obj, Pod):
+        made_since = (isinstance(o, Pod) and (o.created or 0) > event.last for o in related)
+        return event.reason == "FailedCreate" and any(made_since)
+    if event.reason == "FailedScheduling":
+        return bool(obj.node)
+    return event.reason in SETUP_EVENTS and obj.phase != "Pending"
+
+
+def _line(obj: Obj, event: Event) -> str:
+    times = f" (x{event.count})" if event.count > 1 else ""
+    return f"{obj.ref} {event.reason}{times}: {without_pod_name(event.message)}"

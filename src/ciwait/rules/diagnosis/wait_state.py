@@ -1,0 +1,47 @@
+"""Where the wait comes from, and how it stood at its end."""
+
+from collections.abc import Iterator
+
+from ciwait.model.records import Detail
+from ciwait.model.words import counted
+from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutHeld, AboutWait
+from ciwait.rules.kinds.table import rules_of
+
+
+def origin(about: AboutWait) -> Iterator[Detail]:
+    location, finding = about.case.wait.location, about.finding
+    revision = f"rollout revision {finding.revision}" if finding and finding.revision else ""
+    if location and location.line:
+        yield Detail("wait", ", ".join(filter(None, (str(location), revision))))
+    elif revision:
+        yield Detail("wait", revision)
+
+
+def last_state(about: AboutWait) -> Iterator[Detail]:
+    message = about.case.assessment.message
+    if about.case.timed_out and message not in about.headline:
+        yield Detail("state", message)
+
+
+def put_off(about: AboutWait) -> Iterator[Detail]:
+    if about.case.put_off:
+        yield Detail("put off", about.case.put_off)
+
+
+def left_out(about: AboutWait) -> Iterator[Detail]:
+    for note in about.case.assessment.left_out:
+        yield Detail("note", note)
+
+
+def advice(about: AboutWait) -> Iterator[Detail]:
+    case, finding = about.case, about.finding
+    if finding and (
+        text := rules_of(finding.obj).advice(finding, case.assessment.cause, case.wait)
+    ):
+        yield Detail("note", text)
+
+
+def held_by(about: AboutHeld) -> Iterator[Detail]:
+    if len(held := about.findings) > 1:
+        listed = tuple(f"{f.obj.ref}: {f.verdict.message}" for f in held[:MOST_OBJECTS])
+        yield Detail("held by", counted(len(held), "object"), listed)

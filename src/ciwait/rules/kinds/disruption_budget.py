@@ -1,0 +1,20 @@
+"""A PodDisruptionBudget is ready once its controller has seen it."""
+
+from ciwait.model.causes import Cause
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Wait
+from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.rules.kinds.record import KindRules
+from ciwait.rules.scene import Scene
+
+
+def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
+    """The generation guard has already held it until its controller saw it."""
+    return (
+        ready("observed by its controller")
+        if obj.status
+        else waiting("no status yet", Cause.NO_STATUS)
+    )
+
+
+RULES = KindRules(status=_status)

@@ -1,0 +1,65 @@
+"""A pod that is waited for itself, by name or by a selector."""
+
+from ciwait.expr.checks import asks_for
+from ciwait.model.assessment import Finding, excused
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import (
+    WORKLOADS,
+)
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Wait
+from ciwait.model.pods import Pod
+from ciwait.model.verdict import Verdict, failed, ready, waiting
+from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
+from ciwait.rules.pods.descriptions import describe
+from ciwait.rules.pods.faults import pod_faults
+from ciwait.rules.scene import Scene
+
+_POD_READY = ready("ready")
+
+
+def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
+    assert isinstance(obj, Pod)
+    if obj.phase == "Succeeded":
+        return ready("succeeded", final=True)
+    if obj.phase == "Failed":
+        exits = [
+            f"{c.spec.name} exited {c.exit.code}" for c in obj.containers if c.exit and c.exit.code
+        ]
+        why = ": ".join(filter(None, (obj.reason, obj.message))) or ", ".join(exits)
+        return failed(why or "phase is Failed", Cause.POD_FAILED)
+    return _POD_READY if obj.ready else waiting(describe(obj, scene))
+
+
+def _with_faults(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
+    assert isinstance(obj, Pod)
+    faults = list(pod_faults(obj, wait, scene))
+    return Finding(obj, wait, verdict, excused(faults) if obj.deleting else faults, (obj,))
+
+
+def _why_left_out(pod: Obj, wait: Wait) -> LeftOut | None:
+    assert isinstance(pod, Pod)
+    if pod.deleting:
+        return LeftOut.TERMINATING
+    if pod.annotations and "test" in pod.annotations.get("helm.sh/hook", ""):
+        return LeftOut.HELM_TEST
+    if pod.owner and pod.owner.kind == "Job" and wait.goal == "ready":
+        return LeftOut.OF_A_JOB
+    if not pod.finished:
+        return None
+    if pod.reason == "Evicted":
+        return LeftOut.EVICTED
+    if pod.owner and (pod.owner.group, pod.owner.kind) in WORKLOADS:
+        return LeftOut.REPLACED
+    wants_ready = any(asks_for(check, "Ready") for check in wait.checks)
+    return LeftOut.SUCCEEDED if wants_ready and pod.phase == "Succeeded" else None
+
+
+RULES = KindRules(
+    status=_status,
+    with_pods=_with_faults,
+    why_left_out=_why_left_out,
+    keeps_result_once_deleted=lambda query: bool(query.name),
+    end_must_be_seen=lambda wait: wait.cleans_itself_up,
+    also_reads=POD_EVIDENCE,
+)

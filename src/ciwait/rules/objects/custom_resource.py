@@ -1,0 +1,102 @@
+"""A custom resource together with the pods below it."""
+
+from collections.abc import Sequence
+
+from ciwait.model.assessment import Finding, excused
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import (
+    POD,
+)
+from ciwait.model.objects import Obj
+from ciwait.model.plan import EVERY_NAMESPACE, Wait
+from ciwait.model.pods import Pod
+from ciwait.model.query import Query
+from ciwait.model.verdict import Verdict, waiting
+from ciwait.model.workloads import is_workload
+from ciwait.rules.kinds.table import pods_of, stuck_on_old_pod, workload_rules
+from ciwait.rules.memory import FirstValue
+from ciwait.rules.objects.owners import by_owner, owner_of
+from ciwait.rules.objects.readiness import stale_status
+from ciwait.rules.pods.descriptions import describe_all
+from ciwait.rules.pods.faults import pod_faults
+from ciwait.rules.pods.revisions import (
+    RECENT,
+    OwnedPods,
+)
+from ciwait.rules.scene import Scene
+
+_LONGEST_CHAIN = 8
+_NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
+# An operator takes a while to pass a change on, and until then the pods are the old version's.
+_TO_REACT = 30
+_JUST_BEFORE = 3  # a pod made this shortly before the change was seen is taken to be its result
+_CHANGED_AT = FirstValue[float]()
+
+
+def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
+    """A custom resource with the faults of the pods below it. Once ready, only for `stable-for`."""
+    finding = Finding(obj, wait, verdict)
+    namespace = obj.namespace or wait.namespace
+    on_trial = verdict.state == "ready" and bool(wait.stable_for) and not verdict.final
+    if (verdict.state == "ready" and not on_trial) or verdict.cause in _NOT_ABOUT_PODS:
+        return finding
+    if not namespace or namespace == EVERY_NAMESPACE:
+        return finding
+    changed = (obj.generation or 1) > 1
+    seen = scene.started if scene.first_look else scene.now
+    changed_at = scene.first(_CHANGED_AT, (obj.uid, obj.generation), seen)
+    candidates = _servers(namespace, scene) if on_trial else scene.snapshot.unready_pods(namespace)
+    pods, faults, stuck = [], [], None
+    for siblings in by_owner(candidates or ()):
+        between = _between(siblings[0], obj, scene)
+        if between is None:
+            continue
+        workload = next(filter(is_workload, reversed(between)), None)
+        # Only a workload directly below it says for certain which pods are of this version.
+        certain = not changed or bool(
+            workload and workload is between[-1] and workload_rules(workload).rolls_out
+        )
+        owned = _owned(siblings, workload, obj, wait, scene)
+        stuck = stuck or (workload and stuck_on_old_pod(workload, owned))
+        for pod in owned.current:
+            found = list(pod_faults(pod, wait, scene))
+            created = pod.created or 0
+            counts = (certain or created >= scene.started - RECENT) and not pod.finished
+            if counts and changed and created < changed_at - _JUST_BEFORE:
+                counts = any(f.due for f in found) and scene.reached(changed_at + _TO_REACT)
+            faults += found if counts else excused(found)
+            pods.append(pod)
+    finding.pods, finding.faults = pods, faults
+    if on_trial and any(fault.active and fault.failures for fault in faults):
+        finding.verdict = waiting(f"{verdict.message}, but a container is down", Cause.NOT_STABLE)
+    elif verdict.state == "waiting" and (live := [pod for pod in pods if not pod.finished]):
+        finding.verdict = waiting(f"{verdict.message} ({describe_all(live, scene)})", verdict.cause)
+    elif verdict.state == "waiting" and stuck:
+        finding.verdict = waiting(f"{verdict.message}; {stuck}", Cause.NEEDS_POD_DELETION)
+    return finding
+
+
+def _servers(namespace: str, scene: Scene) -> list[Pod]:
+    pods = scene.snapshot.find(Query(POD, namespace)) or ()
+    return [pod for pod in pods if isinstance(pod, Pod) and pod.restart_policy == "Always"]
+
+
+def _between(pod: Pod, ancestor: Obj, scene: Scene) -> list[Obj] | None:
+    """The owners between the two, nearest the pod first. None if they are not related."""
+    chain: list[Obj] = []
+    child: Obj | None = pod
+    while child and child.owner and len(chain) < _LONGEST_CHAIN:
+        if child.owner.uid == ancestor.uid:
+            return chain
+        if child := owner_of(child, scene):
+            chain.append(child)
+    return None
+
+
+def _owned(
+    pods: Sequence[Pod], workload: Obj | None, ancestor: Obj, wait: Wait, scene: Scene
+) -> OwnedPods:
+    if workload is None:
+        return OwnedPods(ancestor, current=[pod for pod in pods if not pod.deleting])
+    owned = None if stale_status(workload, wait) else pods_of(workload, scene, among=pods)
+    return owned or OwnedPods(workload)
