@@ -12,6 +12,7 @@ from ciwait.config.values import DURATION, LANGUAGES
 from ciwait.expr.duration import format_duration
 from ciwait.model.plan import Logs, MinReady, Plan, Resource, Wait
 from ciwait.model.shapes import Json
+from ciwait.model.words import plural
 from ciwait.report.stream import Stream, defuse, inert_json
 
 _PLAN_VERSION = 1
@@ -103,7 +104,7 @@ def _plan_lines(plan: Plan) -> list[str]:
         lines += ["every workload  (--all)", *_details(plan.sweep)]
         lines += [f"  skip: {pattern}" for pattern in plan.skips]
     lines += [f"rule for {rule.kind}.{rule.group}".rstrip(".") for rule in plan.rules]
-    totals = [f"{len(plan.waits)} wait{'s' * (len(plan.waits) > 1)}"] if plan.waits else []
+    totals = [f"{len(plan.waits)} {plural('wait', len(plan.waits))}"] if plan.waits else []
     totals += ["every workload found"] if plan.sweep else []
     return [*lines, f"valid: {' and '.join(totals)}"]
 

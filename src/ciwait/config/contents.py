@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ciwait.config.documents import parse_documents
 from ciwait.config.limits import MAX_WAITS
 from ciwait.config.problems import Findings, quoted, refusal
-from ciwait.config.sources import Source
+from ciwait.config.sources import InputFile
 from ciwait.config.text import refuse_other_output, without_helm_lines
 from ciwait.config.tree import Document, Items, Map, Node, find_text, is_null, too_many_waits
 from ciwait.config.waitfile import is_wait_file
@@ -24,7 +24,7 @@ class Manifest(NamedTuple):
 
 
 def read_contents(
-    sources: Sequence[Source], findings: Findings, *, incomplete: bool
+    sources: Sequence[InputFile], findings: Findings, *, incomplete: bool
 ) -> Iterator[Manifest | Document]:
     """Objects and wait files, in order. With `incomplete`, part of an object will do."""
     objects = 0
@@ -46,7 +46,7 @@ def read_contents(
 
 
 def _read_source(
-    source: Source, findings: Findings, incomplete: bool
+    source: InputFile, findings: Findings, incomplete: bool
 ) -> Iterator[Manifest | Document]:
     if not source.named and PurePath(source.name).stem.lower() == "kustomization":
         message = f"ignored; if it changes names or namespaces, {_BUILD_IT}"
@@ -99,7 +99,7 @@ def _is_list(node: Node) -> bool:
 
 
 def _objects(
-    node: Node, place: Location, source: Source, findings: Findings, incomplete: bool
+    node: Node, place: Location, source: InputFile, findings: Findings, incomplete: bool
 ) -> Iterator[Manifest]:
     if isinstance(node, Map) and not _is_list(node):
         # Tools' own configuration, such as a kubeconfig, has a kind but no metadata.
@@ -128,7 +128,7 @@ def _objects(
                 raise refusal("the item is not an object", Location(place.file, line), hint)
 
 
-def _refuse_or_ignore(root: Node, place: Location, source: Source, findings: Findings) -> None:
+def _refuse_or_ignore(root: Node, place: Location, source: InputFile, findings: Findings) -> None:
     if find_text(root, "metadata", "name") and not _is_object(root, incomplete=False):
         missing = " or ".join(key for key in ("apiVersion", "kind") if not find_text(root, key))
         raise refusal(f"the manifest has no {missing}", place, "add it, or look for a stray ---")

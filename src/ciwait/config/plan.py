@@ -17,7 +17,7 @@ from ciwait.config.positional import COMMAND_LINE, read_resources
 from ciwait.config.problems import Findings, PastLimit, refusal
 from ciwait.config.settings import Setting, Settings
 from ciwait.config.slips import warn_of_slips
-from ciwait.config.sources import Source, default_file, read_sources
+from ciwait.config.sources import InputFile, default_file, read_sources
 from ciwait.config.text import decode
 from ciwait.config.tree import too_many_waits
 from ciwait.config.typed import typed_object
@@ -134,11 +134,11 @@ def _checked() -> Iterator[Findings]:
     findings.check()
 
 
-def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[Source]:
+def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[InputFile]:
     sources = read_sources(request.files, stdin, findings, recursive=request.recursive)
     if request.inline_waits:
         text = decode(request.inline_waits.encode(errors="surrogatepass"))
-        sources.append(Source(_INLINE, text, _INLINE))
+        sources.append(InputFile(_INLINE, text, _INLINE))
     return sources
 
 

@@ -14,7 +14,7 @@ SUFFIXES = (".yaml", ".yml", ".json")
 _STDIN = "stdin"
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     name: str
     text: str
     argument: str  # the file, folder or glob that it came from
@@ -31,9 +31,9 @@ def default_file() -> str | None:
 
 def read_sources(
     arguments: Sequence[str], stdin: BinaryIO, findings: Findings, *, recursive: bool
-) -> list[Source]:
+) -> list[InputFile]:
     """All are read before any is parsed, so that too much input is refused at once."""
-    sources: list[Source] = []
+    sources: list[InputFile] = []
     seen: set[str] = set()
     room = MAX_BYTES
     for argument in arguments:
@@ -48,7 +48,7 @@ def read_sources(
                     data = _read(path, name, stdin, room)
                     room -= len(data)
                     sources.append(
-                        Source(name, decode(data), name if path == argument else argument)
+                        InputFile(name, decode(data), name if path == argument else argument)
                     )
     return sources
 

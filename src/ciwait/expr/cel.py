@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ciwait.expr.cel_outline import outline
-from ciwait.expr.wording import is_secret, shorten
+from ciwait.expr.wording import is_secret, not_set, shorten
 from ciwait.model.errors import BadValue
 from ciwait.model.shapes import Json
 
@@ -65,7 +65,7 @@ def eval_cel(text: str, raw: Json) -> bool | str:
     if is_secret(raw):
         return "no answer yet"  # an error can quote a value
     if absent := _ABSENT.search(fault):
-        return f"{shorten(outline(text).variables.get(absent[1], absent[1]))} is not set"
+        return not_set(shorten(outline(text).variables.get(absent[1], absent[1])))
     return _tidy(fault)
 
 

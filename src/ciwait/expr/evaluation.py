@@ -8,19 +8,18 @@ from ciwait.expr.cel import eval_cel
 from ciwait.expr.cel_outline import outline
 from ciwait.expr.checks import split_condition
 from ciwait.expr.generation import staleness
-from ciwait.expr.jsonpath import Descent, Key, Path, Query, Wildcard, parse_jsonpath
+from ciwait.expr.jsonpath import Descent, Member, Path, PathTest, Wildcard, parse_jsonpath
 from ciwait.expr.jsonpath_search import Found, NoAnswer, search
-from ciwait.expr.wording import is_secret, listing, shorten, show
+from ciwait.expr.wording import NotSet, is_secret, listing, not_set, shorten, show
 from ciwait.model.objects import Condition, Obj, read_conditions
 from ciwait.model.plan import Check
 from ciwait.model.shapes import as_maps, dig
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_EVERY_CONDITION = (Descent(), Key("conditions"), Wildcard())
-_UNSET = "is not set"
+_EVERY_CONDITION = (Descent(), Member("conditions"), Wildcard())
 
 
-class Outcome(NamedTuple):
+class Evaluation(NamedTuple):
     holds: bool
     seen: str
     stale: bool = False
@@ -28,51 +27,51 @@ class Outcome(NamedTuple):
 
 def evaluate(
     check: Check, obj: Obj, *, check_generation: bool = True, any_match: bool = False
-) -> Outcome:
+) -> Evaluation:
     """A JSONPath with several matches needs them all, or for `fail-on` just `any_match`."""
     if check.language == "condition":
-        outcome, read = _condition(check, obj)
+        evaluation, read = _condition(check, obj)
     elif check.language == "jsonpath":
-        outcome, read = _jsonpath(parse_jsonpath(check.text), obj, any_match)
+        evaluation, read = _jsonpath(parse_jsonpath(check.text), obj, any_match)
     else:
-        outcome, read = _cel(check.text, obj)
+        evaluation, read = _cel(check.text, obj)
     for condition in read if check_generation else ():
         if why := staleness(obj, condition):
-            return Outcome(False, f"{why} ({outcome.seen})", stale=True)
-    return outcome
+            return Evaluation(False, f"{why} ({evaluation.seen})", stale=True)
+    return evaluation
 
 
 # What a check read, for the guard: conditions, and None for the status as a whole.
 _Read = Iterable[Condition | None]
 
 
-def _condition(check: Check, obj: Obj) -> tuple[Outcome, _Read]:
+def _condition(check: Check, obj: Obj) -> tuple[Evaluation, _Read]:
     type_, value = split_condition(check)
     condition = obj.condition(type_)
     if condition is None:
         others = list(dict.fromkeys(shorten(item.type) for item in obj.conditions if item.type))
         there = f"it has {listing(others)}" if others else "it has no conditions"
-        return Outcome(False, f"no {type_} condition yet; {there}"), [None]
+        return Evaluation(False, f"no {type_} condition yet; {there}"), [None]
     holds = condition.status.lower() == value.lower()
-    return Outcome(holds, shorten(" ".join(str(condition).split()), 500)), [condition]
+    return Evaluation(holds, shorten(" ".join(str(condition).split()), 500)), [condition]
 
 
-def _jsonpath(query: Query, obj: Obj, any_match: bool) -> tuple[Outcome, _Read]:
+def _jsonpath(query: PathTest, obj: Obj, any_match: bool) -> tuple[Evaluation, _Read]:
     try:
         found = search(query.path, obj.raw)
         read = _read_by(query.path, obj)
     except NoAnswer as error:
-        return Outcome(False, f"{query.label} {error}"), []
+        return Evaluation(False, f"{query.label} {error}"), []
     fits = [_fits(query, value) for value in found.values]
     holds = any(fits) if any_match else bool(fits) and all(fits) and not found.gaps
     if found.values and is_secret(obj.raw):
         seen = "is as wanted" if holds else "is set, but not as wanted"
     else:
         seen = _describe(found) + ("" if holds or is_secret(obj.raw) else _wanted(query, found))
-    return Outcome(holds, f"{query.label} {seen}"), read
+    return Evaluation(holds, f"{query.label} {seen}"), read
 
 
-def _fits(query: Query, value: object) -> bool:
+def _fits(query: PathTest, value: object) -> bool:
     if not query.operator:
         return True
     if isinstance(value, dict | list):
@@ -88,12 +87,12 @@ def _fits(query: Query, value: object) -> bool:
 
 def _describe(found: Found) -> str:
     if not found.values:
-        return _UNSET
+        return "is not set"
     gaps = f", and not set in {found.gaps} more" if found.gaps else ""
     return f"is {listing([show(value) for value in found.values])}{gaps}"
 
 
-def _wanted(query: Query, found: Found) -> str:
+def _wanted(query: PathTest, found: Found) -> str:
     if not query.operator:
         return ""
     if any(isinstance(value, dict | list) for value in found.values):
@@ -106,31 +105,33 @@ def _wanted(query: Query, found: Found) -> str:
 def _read_by(path: Path, obj: Obj) -> _Read:
     first = path[0]
     reads_status = isinstance(first, Descent) or search((first,), {"status": {}}).values
-    nested = isinstance(first, Key) and first.nested[:1] == ("status",)
+    nested = isinstance(first, Member) and first.nested[:1] == ("status",)
     if not (reads_status or nested):
         return []
     # Conditions can be nested: a Gateway API route has a list for each parent.
     for index, step in enumerate(path[:-1]):
-        if isinstance(step, Key) and step.name == "conditions":
+        if isinstance(step, Member) and step.name == "conditions":
             return read_conditions(search(path[: index + 2], obj.raw).values) or [None]
     return [None]
 
 
-def _cel(text: str, obj: Obj) -> tuple[Outcome, _Read]:
+def _cel(text: str, obj: Obj) -> tuple[Evaluation, _Read]:
     answer, names = eval_cel(text, obj.raw), outline(text)
     values = [] if is_secret(obj.raw) else [_cel_value(*path, obj) for path in names.paths.items()]
     verdict = answer if isinstance(answer, str) else f"the expression is {str(answer).lower()}"
     # "phase is not set" adds nothing to "status.phase is not set".
-    repeats = verdict.endswith(_UNSET) and any(value.endswith(_UNSET) for value in values)
+    repeats = isinstance(verdict, NotSet) and any(isinstance(value, NotSet) for value in values)
     parts = [] if repeats else [verdict]
-    outcome = Outcome(answer is True, ": ".join(parts + [listing(values)] * bool(values)))
+    if values:
+        parts.append(listing(values))
+    evaluation = Evaluation(answer is True, ": ".join(parts))
     if "status" not in names.variables:
-        return outcome, []
+        return evaluation, []
     try:
         conditions = read_conditions(search(_EVERY_CONDITION, obj.status).values)
     except NoAnswer:
         conditions = obj.conditions
-    return outcome, [None, *(item for item in conditions if item.type in names.strings)]
+    return evaluation, [None, *(item for item in conditions if item.type in names.strings)]
 
 
 def _cel_value(label: str, keys: tuple[str | int, ...], obj: Obj) -> str:
@@ -141,7 +142,7 @@ def _cel_value(label: str, keys: tuple[str | int, ...], obj: Obj) -> str:
         else:
             value = value[key] if isinstance(value, list) and key < len(value) else None
     if value is None:
-        return f"{label} {_UNSET}"
+        return not_set(label)
     if keys[-1] == "conditions" and as_maps(value):
         states = [shorten(f"{item.type}={item.status}") for item in read_conditions(value)]
         return f"{label} is [{listing(states)}]"

@@ -28,7 +28,7 @@ _STRING_ESCAPE = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Key:
+class Member:
     name: str
     # kubectl reads ['a.b'] as .a.b, and everyone else as one key. Here the key is tried first.
     nested: tuple[str, ...] = ()
@@ -65,12 +65,12 @@ class Filter:
     right: "Operand" = ()
 
 
-Step = Key | Slice | Wildcard | Descent | Union | Filter
+Step = Member | Slice | Wildcard | Descent | Union | Filter
 Path = tuple[Step, ...]
 Operand = Path | str | int | float | bool
 
 
-class Query(NamedTuple):
+class PathTest(NamedTuple):
     path: Path
     label: str  # the path as written, in braces
     operator: str = ""  # "=", "!=", or none: the path only has to exist
@@ -83,7 +83,7 @@ class Query(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def parse_jsonpath(text: str) -> Query:
+def parse_jsonpath(text: str) -> PathTest:
     # The canonical text, which can be a little longer, is parsed again when it is evaluated.
     if len(text) > _LONGEST or len(str(query := _Parser(text.strip()).query())) > _LONGEST:
         raise BadValue(f"the JSONPath is longer than {_LONGEST} characters")
@@ -106,7 +106,7 @@ class _Parser:
         self.text = quoted[2] + quoted[3] if quoted else _unquote(text)
         self.at = 0
 
-    def query(self) -> Query:
+    def query(self) -> PathTest:
         braced = self.take("{")
         self.match(_SPACE)
         if re.match(r"range\s+[.$@]", self.text[self.at :]):
@@ -122,14 +122,14 @@ class _Parser:
             self.expect("}")
         self.match(_SPACE)
         if self.at == len(self.text):
-            return Query(path, label)
+            return PathTest(path, label)
         operator = self.match(_EQUALITY)
         if not operator:
             self.fail("expected = or !=", f"{_USAGE}; for other comparisons, use cel")
         value = self.text[self.at :].strip()
         if not value:
             self.fail("expected a value", 'write "" for empty text')
-        return Query(path, label, operator[0].replace("==", "="), _unquote(value))
+        return PathTest(path, label, operator[0].replace("==", "="), _unquote(value))
 
     def path(self, depth: int) -> Path:
         steps: list[Step] = []
@@ -154,7 +154,7 @@ class _Parser:
         name = self.match(_NAME)
         if not name:
             self.fail("expected a field name", r"write .name, .a\.b or ['a.b']")
-        return Wildcard() if name[0] == "*" else Key(_unescape(name[0]))
+        return Wildcard() if name[0] == "*" else Member(_unescape(name[0]))
 
     def union(self) -> Step:
         if self.sees("]"):  # kubectl reads [] as [0]
@@ -171,7 +171,7 @@ class _Parser:
             step = Wildcard()
         elif quoted := self.match(_QUOTED):
             name = quoted[0][1:-1]
-            step = Key(_unescape(name), () if "\\" in name else tuple(name.split(".")))
+            step = Member(_unescape(name), () if "\\" in name else tuple(name.split(".")))
         elif match := self.match(_SLICE):
             start, stop, stride = (None if part is None else int(part) for part in match.groups())
             if stride is not None and stride < 1:

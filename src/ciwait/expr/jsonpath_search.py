@@ -4,7 +4,17 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ciwait.expr.jsonpath import Descent, Filter, Key, Operand, Path, Slice, Step, Union, Wildcard
+from ciwait.expr.jsonpath import (
+    Descent,
+    Filter,
+    Member,
+    Operand,
+    Path,
+    Slice,
+    Step,
+    Union,
+    Wildcard,
+)
 from ciwait.model.shapes import dig
 
 # Chained unions and descents multiply. One pass over the largest object etcd holds fits in this.
@@ -60,7 +70,7 @@ class _Search:
     def children(self, step: Step, value: object) -> list[object]:
         """None stands for a child that was asked for and is not there."""
         match step:
-            case Key(name, nested):
+            case Member(name, nested):
                 child = dig(value, name)
                 return [dig(value, *nested) if child is None and nested else child]
             case Slice():

@@ -4,9 +4,18 @@ import json
 from collections.abc import Sequence
 
 from ciwait.model.shapes import Json, as_text
+from ciwait.model.words import some
 
 _LONGEST = 120
 _MOST_LISTED = 8
+
+
+class NotSet(str):
+    """A sentence that says that a field has no value."""
+
+
+def not_set(label: str) -> NotSet:
+    return NotSet(f"{label} is not set")
 
 
 def shorten(text: str, longest: int = _LONGEST) -> str:
@@ -24,8 +33,7 @@ def show(value: object) -> str:
 
 
 def listing(items: Sequence[str]) -> str:
-    rest = len(items) - _MOST_LISTED
-    return ", ".join(items[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+    return some(items, _MOST_LISTED)
 
 
 def is_secret(raw: Json) -> bool:

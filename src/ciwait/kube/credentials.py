@@ -20,7 +20,7 @@ class Credential:
     expires: float | None = field(default=None, compare=False)  # Unix time
 
 
-class Source(ABC):
+class CredentialSource(ABC):
     description: str  # completes "Unauthorized, using ..."
 
     @abstractmethod
@@ -35,7 +35,7 @@ class Source(ABC):
 
 
 class Credentials:
-    def __init__(self, source: Source, redactor: Redactor) -> None:
+    def __init__(self, source: CredentialSource, redactor: Redactor) -> None:
         self.source = source
         self._redactor = redactor
         self._lock = threading.Lock()
@@ -67,7 +67,7 @@ class Credentials:
             return fresh
 
 
-class Stored(Source):
+class Stored(CredentialSource):
     """What the kubeconfig holds or points to. Files may be replaced during a run."""
 
     def __init__(self, user: Entry, authorization: str) -> None:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from ciwait.expr.duration import format_duration, parse_duration
 from ciwait.kube.advice import NO_PLUGIN, advice
 from ciwait.kube.child import Child
-from ciwait.kube.credentials import Credential, Source, bearer
+from ciwait.kube.credentials import Credential, CredentialSource, bearer
 from ciwait.kube.kubeconfig import Entry, parse_document, shown_path
 from ciwait.kube.redaction import Redactor, secrets_among
 from ciwait.model.errors import BadValue, CredentialsError
@@ -28,7 +28,7 @@ _TIMEOUT = "20s"  # below the default --connect-timeout, so that a stuck plugin 
 _SHOWN_LINES, _SHOWN_WIDTH = 20, 500
 
 
-class ExecPlugin(Source):
+class ExecPlugin(CredentialSource):
     def __init__(
         self, user: Entry, cluster: Entry, environ: Mapping[str, str], redactor: Redactor
     ) -> None:

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from ciwait.kube.credentials import Source, Stored
+from ciwait.kube.credentials import CredentialSource, Stored
 from ciwait.kube.endpoint import Endpoint, on_the_wire
 from ciwait.kube.kubeconfig import Entry
 
@@ -10,7 +10,7 @@ _STORED_KEYS = ("token", "tokenFile", "username", "client-certificate", "client-
 _SUCCESSORS = {"gcp": "gke-gcloud-auth-plugin", "azure": "kubelogin"}
 
 
-def choose_source(user: Entry, endpoint: Endpoint) -> Source:
+def choose_source(user: Entry, endpoint: Endpoint) -> CredentialSource:
     """As in kubectl, plain HTTP gets no credentials, and stored ones come before a plugin's."""
     if not endpoint.secure:
         return _anonymous("no credentials, since none are sent over plain http")
@@ -49,7 +49,7 @@ def impersonation_headers(user: Entry) -> list[tuple[str, str]]:
     return [(name, on_the_wire(value)) for name, value in headers]
 
 
-def _anonymous(description: str) -> Source:
+def _anonymous(description: str) -> CredentialSource:
     source = Stored(Entry(""), "")
     source.description = description
     return source

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import quote_plus, urlencode
 
-from ciwait.kube.credentials import Credential, Source, bearer, read_client_certificate
+from ciwait.kube.credentials import Credential, CredentialSource, bearer, read_client_certificate
 from ciwait.kube.endpoint import Endpoint, basic
 from ciwait.kube.failures import NETWORK_ERRORS, explain_failure
 from ciwait.kube.kubeconfig import Entry
@@ -24,7 +24,7 @@ _EARLY = 10  # seconds before its expiry at which client-go renews a token
 _LARGEST_ANSWER = 1 << 20
 
 
-class Oidc(Source):
+class Oidc(CredentialSource):
     def __init__(self, user: Entry, environ: Mapping[str, str], redactor: Redactor) -> None:
         self.description = f"the OIDC token of {user.place}"
         self._user, self._environ, self._redactor = user, environ, redactor

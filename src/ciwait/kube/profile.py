@@ -10,6 +10,7 @@ from ciwait.kube.library import ConfigException, Configuration, InClusterConfigL
 from ciwait.model.errors import CredentialsError
 from ciwait.model.options import Connection
 from ciwait.model.shapes import Json
+from ciwait.model.words import some
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _MOST_LISTED = 20
@@ -63,8 +64,7 @@ def _sources(config: Kubeconfig) -> str:
 
 def _choices(config: Kubeconfig, kind: str) -> str:
     names = sorted(config.sections[kind])
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return f"{kind}s: {', '.join(names[:_MOST_LISTED]) or 'none'}{more}"
+    return f"{kind}s: {some(names, _MOST_LISTED) or 'none'}"
 
 
 def _no_cluster(config: Kubeconfig, context: Entry | None) -> CredentialsError:

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from ciwait.model.errors import Location
 from ciwait.model.records import RunResult
-from ciwait.report.findings import Level, diagnoses_of, gist
+from ciwait.report.diagnoses import Level, diagnoses_of, gist
+from ciwait.report.result_words import BAD, is_red, status_words, worst_first
 from ciwait.report.stream import defuse
 from ciwait.report.text import clip, one_line
-from ciwait.report.verdict import BAD, is_red, status_words, worst_first
 
 _MOST_ANNOTATIONS = 10  # GitHub drops the rest, for each level
 _LONGEST_MESSAGE = 4000

@@ -14,9 +14,9 @@ from ciwait.model.records import (
     Started,
     WaitResult,
 )
-from ciwait.report.findings import diagnoses_of
+from ciwait.report.diagnoses import diagnoses_of
+from ciwait.report.result_words import WORST_FIRST
 from ciwait.report.stream import Stream, inert_json
-from ciwait.report.verdict import WORST_FIRST
 
 VERSION = 1
 

@@ -7,9 +7,16 @@ from xml.etree import ElementTree
 from junit_xml import TestCase, TestSuite
 
 from ciwait.model.records import Diagnosis, RunResult, WaitResult
-from ciwait.report.findings import Level, diagnoses_of, evidence, title
+from ciwait.report.diagnoses import Level, diagnoses_of, evidence, title
+from ciwait.report.result_words import (
+    how_it_ended,
+    is_red,
+    status_words,
+    step_label,
+    tally,
+    worst_first,
+)
 from ciwait.report.text import clip, clock, one_line
-from ciwait.report.verdict import is_red, outcome, status_words, step_label, tally, worst_first
 
 _SUITE = "ciwait"  # also each case's class: a namespace or kind there could differ between runs
 _RUN_CASE = "ciwait run"
@@ -93,7 +100,7 @@ def _needs_run_case(run: RunResult, red: list[WaitResult]) -> bool:
 
 def _run_case(run: RunResult, name: str) -> TestCase:
     case = TestCase(name, _SUITE, run.duration)
-    verdict = f"{outcome(run)}: {tally(run)}"
+    verdict = f"{how_it_ended(run)}: {tally(run)}"
     if not run.exit_code:
         case.add_skipped_info(verdict, "\n".join([*map(one_line, run.warnings), verdict]))
         return case

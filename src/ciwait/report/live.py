@@ -13,10 +13,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ciwait.model.records import Outstanding, Progress, Record, RunResult, Started, Step
+from ciwait.model.words import and_more
 from ciwait.report.log import Log
+from ciwait.report.result_words import BAD, step_label
 from ciwait.report.stream import Stream
 from ciwait.report.text import clock, one_line
-from ciwait.report.verdict import BAD, step_label
 
 _SCROLLING = frozenset({"warning", "note", "event"})
 _STYLES = {"passed": "green", "waiting": "cyan"} | dict.fromkeys(BAD, "bold red")
@@ -127,5 +128,5 @@ class LiveLog(Log):
                 Text(one_line(row.message)),
             )
         if view.total > len(rows):
-            table.add_row("", "", f"and {view.total - len(rows):,} more")
+            table.add_row("", "", and_more(view.total - len(rows)))
         return table

@@ -6,11 +6,12 @@ from itertools import count
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.records import LogLines, Outstanding, Progress, Record, RunResult, Started, Step
+from ciwait.model.words import and_more, counted
 from ciwait.report import github, gitlab
-from ciwait.report.findings import Finding, evidence, find, title
+from ciwait.report.diagnoses import ShownDiagnosis, evidence, title, to_show
+from ciwait.report.result_words import BAD, how_it_ended, scope, step_label, step_message, tally
 from ciwait.report.stream import Stream, defuse
-from ciwait.report.text import clock, counted, listed, one_line
-from ciwait.report.verdict import BAD, outcome, scope, step_label, step_message, tally
+from ciwait.report.text import clock, listed, one_line
 
 _WIDEST_NAME = 48
 _MOST_OUTSTANDING = 15
@@ -64,20 +65,22 @@ class Log:
             self._stream.flush()
 
     def finish(self, run: RunResult) -> None:
-        leading, repeats = find(run)
-        for finding in leading:
-            self._add_finding(finding)
+        leading, repeats = to_show(run)
+        for entry in leading:
+            self._add_diagnosis(entry)
         if repeats:
             self._add_repeats(repeats)
         if self._environ.get("GITHUB_ACTIONS"):
             self._pending.append(github.annotations(run, self._environ))
-        self._add(f"{self._paint(outcome(run), _RED if run.exit_code else _GREEN)}: {tally(run)}\n")
+        self._add(
+            f"{self._paint(how_it_ended(run), _RED if run.exit_code else _GREEN)}: {tally(run)}\n"
+        )
         self.flush()
 
     def _take(self) -> str:
         for (at, step, message), waits in self._alike.items():
             if waits > _MOST_ALIKE:
-                self._add_row(Progress(at, step, f"and {waits - _MOST_ALIKE:,} more", message))
+                self._add_row(Progress(at, step, and_more(waits - _MOST_ALIKE), message))
         self._alike.clear()
         text = "".join(self._pending)
         self._pending.clear()
@@ -113,19 +116,19 @@ class Log:
         for name, message in record.waits[:_MOST_OUTSTANDING]:
             self._add(self._line(record.at, "still", name, one_line(message), _DIM) + "\n")
         if (more := len(record.waits) - _MOST_OUTSTANDING) > 0:
-            self._add(self._line(record.at, "still", None, f"and {more:,} more", _DIM) + "\n")
+            self._add(self._line(record.at, "still", None, and_more(more), _DIM) + "\n")
 
-    def _add_finding(self, finding: Finding) -> None:
-        rows = evidence(finding.diagnosis)
-        if len(finding.waits) > 1:
-            rows.append(f"  {'affects':<6} {listed(finding.waits, 10)}")
-        heading = title(finding.diagnosis, finding.level)
-        self._add_fold(self._paint(heading, _COLOURS[finding.level]), rows, collapsed=False)
+    def _add_diagnosis(self, entry: ShownDiagnosis) -> None:
+        rows = evidence(entry.diagnosis)
+        if len(entry.waits) > 1:
+            rows.append(f"  {'affects':<6} {listed(entry.waits, 10)}")
+        heading = title(entry.diagnosis, entry.level)
+        self._add_fold(self._paint(heading, _COLOURS[entry.level]), rows, collapsed=False)
 
-    def _add_repeats(self, repeats: list[Finding]) -> None:
+    def _add_repeats(self, repeats: list[ShownDiagnosis]) -> None:
         rows = [f"  {title(each.diagnosis, each.level)}" for each in repeats[:_MOST_REPEATS]]
         if len(repeats) > _MOST_REPEATS:
-            rows.append(f"  and {len(repeats) - _MOST_REPEATS:,} more")
+            rows.append(f"  {and_more(len(repeats) - _MOST_REPEATS)}")
         heading = f"{len(repeats):,} more with the same cause (--junit and --report have each one)"
         self._add_fold(heading, rows, collapsed=True)
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from math import ceil
 
 from ciwait.model.records import RunResult, WaitResult
-from ciwait.report.findings import Finding, find, gist, printable_details
+from ciwait.model.words import counted
+from ciwait.report.diagnoses import ShownDiagnosis, gist, printable_details, to_show
 from ciwait.report.markdown import fenced, inline
-from ciwait.report.text import clock, counted, listed
-from ciwait.report.verdict import is_red, scope, status_words, tally, took, worst_first
+from ciwait.report.result_words import is_red, scope, status_words, tally, took, worst_first
+from ciwait.report.text import clock, listed
 
 MOST_BYTES = 1_000_000  # GitHub drops a step's whole summary above 1 MiB
 
@@ -49,7 +50,7 @@ class _Budget:
 
 
 def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
-    leading, repeats = find(run)
+    leading, repeats = to_show(run)
     shown, folded = _split(worst_first(run.waits))
     remarks = list(_remarks(run))
     head = _head(run, leading)
@@ -94,7 +95,7 @@ def _split(waits: list[WaitResult]) -> tuple[list[WaitResult], list[WaitResult]]
     return waits[:_OPEN_ROWS], waits[_OPEN_ROWS:]
 
 
-def _head(run: RunResult, findings: list[Finding]) -> str:
+def _head(run: RunResult, entries: list[ShownDiagnosis]) -> str:
     verdict = f"{run.result.replace('-', ' ').capitalize()} after {took(run.duration)}"
     icon = _ICONS[run.result]
     if run.result == "invalid":
@@ -102,11 +103,11 @@ def _head(run: RunResult, findings: list[Finding]) -> str:
     elif not run.exit_code and all(wait.status == "skipped" for wait in run.waits):
         icon, verdict = _ICONS["warning"], "Passed, but nothing was checked"
     last_words: list[str] = []
-    if run.exit_code and findings and not run.problems:
-        headline = inline(findings[0].diagnosis.headline, 600)
+    if run.exit_code and entries and not run.problems:
+        headline = inline(entries[0].diagnosis.headline, 600)
         fits = len(headline) <= _LONGEST_HEADING and run.result.replace("-", " ") not in headline
         verdict += f": {headline}" if fits else f"\n\n<b>{headline}</b>"
-        last_words = gist(findings[0].diagnosis)
+        last_words = gist(entries[0].diagnosis)
     contexts = tuple(dict.fromkeys(wait.context for wait in run.waits if wait.context))
     namespaces = tuple(dict.fromkeys(wait.namespace for wait in run.waits if wait.namespace))
     facts = " · ".join([tally(run), *map(inline, scope(contexts, namespaces))])
@@ -143,13 +144,13 @@ def _bar(wait: WaitResult, duration: float) -> str:
     return "·" * first + "━" * (last - first) + "·" * (_BAR_CELLS - last)
 
 
-def _diagnosis(finding: Finding) -> str:
-    diagnosis = finding.diagnosis
+def _diagnosis(entry: ShownDiagnosis) -> str:
+    diagnosis = entry.diagnosis
     rows = []
-    if len(finding.waits) > 1:
-        rows.append(f"**affects** {inline(listed(finding.waits, 10))}")
+    if len(entry.waits) > 1:
+        rows.append(f"**affects** {inline(listed(entry.waits, 10))}")
     heading = f"<code>{inline(diagnosis.cause)}</code> {inline(diagnosis.headline)}"
-    blocks = [f"### {_ICONS[finding.level]} {heading}\n\n"]
+    blocks = [f"### {_ICONS[entry.level]} {heading}\n\n"]
     for detail in printable_details(diagnosis):
         is_command = detail.label == "next"
         text = "" if is_command else "<br>".join(map(inline, detail.text.split("\n")))

@@ -2,6 +2,8 @@
 
 import re
 
+from ciwait.model.words import some
+
 LONGEST_LINE = 2000
 
 # Colours, cursor movements and window titles. They carry no text, so they are dropped.
@@ -40,10 +42,5 @@ def clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def listed(items: list[str] | tuple[str, ...], most: int = 3) -> str:
-    shown = ", ".join(one_line(item, 200) for item in items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+    return some([one_line(item, 200) for item in items[:most]], most, of=len(items))

@@ -4,11 +4,11 @@ from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text
 from ciwait.model.verdict import Verdict
 from ciwait.rules.custom import addons, argo, flagger
-from ciwait.rules.custom.blocks import IfReported, Rule
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known import Known
-from ciwait.rules.custom.revisions import applied_revision
+from ciwait.rules.custom.gitops_revisions import applied_revision
+from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.rule_builders import IfReported, Rule
 
 __all__ = ["Known", "applied_revision", "judge_family", "judge_general", "related", "settles_at"]
 

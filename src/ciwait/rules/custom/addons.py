@@ -3,9 +3,9 @@
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.custom.blocks import gave_up, no_field, reported, static
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.rule_builders import gave_up, no_field, reported, static
 from ciwait.rules.custom.signals import NO_STATUS
 
 

@@ -4,9 +4,9 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.rules.custom.blocks import gave_up, static
 from ciwait.rules.custom.fields import detail_of
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.rule_builders import gave_up, static
 from ciwait.rules.custom.signals import NO_STATUS
 
 _WORKLOAD_GENERATION = "rollout.argoproj.io/workload-generation"

@@ -4,9 +4,9 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.custom.blocks import conditions, counted, state, static
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.rule_builders import conditions, counted, state, static
 from ciwait.rules.custom.signals import NO_STATUS
 
 

@@ -4,7 +4,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from ciwait.rules.custom import addons, argo, data_systems, flagger, gateway, openshift, operators
-from ciwait.rules.custom.blocks import (
+from ciwait.rules.custom.general import judge_general
+from ciwait.rules.custom.rule_builders import (
     IfReported,
     Rule,
     all_of,
@@ -19,7 +20,6 @@ from ciwait.rules.custom.blocks import (
     state,
     static,
 )
-from ciwait.rules.custom.general import judge_general
 
 # API group, then kinds; both take globs. The first line that matches decides.
 Table = tuple[tuple[str, str, Rule], ...]

@@ -11,7 +11,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_text, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.general import pause_signals
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.signals import NO_STATUS, held_by
 
 _RESULTS = ("Initialized", "Succeeded", "Failed")

@@ -5,7 +5,7 @@ from ciwait.model.shapes import Json, as_map, as_maps, as_text
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.custom.conditions import condition_signals
 from ciwait.rules.custom.general import subject_of
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.signals import NO_STATUS, held_by
 
 

@@ -22,7 +22,7 @@ from ciwait.rules.custom.fields import (
     names_a_state,
     plain_word,
 )
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.signals import (
     NO_STATUS,
     Signal,

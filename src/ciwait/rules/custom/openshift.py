@@ -4,8 +4,8 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.custom.blocks import counted, gave_up, static
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.rule_builders import counted, gave_up, static
 from ciwait.rules.custom.signals import NO_STATUS
 
 

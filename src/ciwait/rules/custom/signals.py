@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.custom.known import Known
+from ciwait.model.words import and_more
+from ciwait.rules.custom.known_facts import Known
 
 NO_STATUS = waiting("its controller has not written a status yet", Cause.NO_STATUS)
 
@@ -74,4 +75,4 @@ def listed(texts: Iterable[str]) -> str:
     unique = list(dict.fromkeys(texts))
     shown = [text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..." for text in unique]
     more = len(shown) - _MOST_SHOWN
-    return "; ".join(shown[:_MOST_SHOWN]) + (f"; and {more} more" if more > 0 else "")
+    return "; ".join(shown[:_MOST_SHOWN]) + (f"; {and_more(more)}" if more > 0 else "")

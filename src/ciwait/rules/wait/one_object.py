@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ciwait.expr.evaluation import Outcome, evaluate
+from ciwait.expr.evaluation import Evaluation, evaluate
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
@@ -19,7 +19,7 @@ from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import number_asked_for, reads_status, seeks_health
 from ciwait.rules.wait.versions import image_drift, not_arrived
 
-Unmet = list[tuple[Check, Outcome]]
+Unmet = list[tuple[Check, Evaluation]]
 
 
 class _Arrived:
@@ -32,10 +32,10 @@ def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     if wait.image or wait.revision:
         scene.remember(_Arrived(), obj.uid)
     for check in wait.fail_on:
-        outcome = evaluate(check, obj, check_generation=wait.check_generation, any_match=True)
-        if outcome.holds:
+        evaluation = evaluate(check, obj, check_generation=wait.check_generation, any_match=True)
+        if evaluation.holds:
             finding = _with_pods(obj, waiting(""), wait, scene)
-            finding.verdict = failed(f"fail-on holds: {outcome.seen}", Cause.FAIL_ON)
+            finding.verdict = failed(f"fail-on holds: {evaluation.seen}", Cause.FAIL_ON)
             return finding
     finding = _against_the_goal(obj, wait, scene)
     if wait.manifest_images and (drift := tuple(image_drift(obj, wait))):
@@ -45,9 +45,9 @@ def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
 
 def _against_the_goal(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     unmet = [
-        (check, outcome)
+        (check, evaluation)
         for check in wait.checks
-        if not (outcome := evaluate(check, obj, check_generation=wait.check_generation)).holds
+        if not (evaluation := evaluate(check, obj, check_generation=wait.check_generation)).holds
     ]
     if wait.goal == "ready":
         finding = _readiness(obj, wait, scene)
@@ -130,8 +130,8 @@ def _pods_needed(check: Check, obj: Obj) -> int:
 
 
 def _unmet(unmet: Unmet) -> Verdict:
-    stale = all(outcome.stale for _, outcome in unmet)
-    message = "; ".join(dict.fromkeys(outcome.seen for _, outcome in unmet))
+    stale = all(evaluation.stale for _, evaluation in unmet)
+    message = "; ".join(dict.fromkeys(evaluation.seen for _, evaluation in unmet))
     return waiting(message, Cause.STALE_STATUS if stale else Cause.CONDITION_UNMET)
 
 

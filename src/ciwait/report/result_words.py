@@ -4,7 +4,8 @@ from collections import Counter
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.records import Progress, RunResult, Step, WaitResult
-from ciwait.report.text import counted, listed, one_line
+from ciwait.model.words import counted, plural
+from ciwait.report.text import listed, one_line
 
 WORST_FIRST = ("failed", "error", "timed-out", "unfinished", "skipped", "passed")
 BAD = frozenset(WORST_FIRST[:3])
@@ -55,15 +56,11 @@ def tally(run: RunResult) -> str:
     return ", ".join(parts) or "no waits ran"
 
 
-def outcome(run: RunResult) -> str:
+def how_it_ended(run: RunResult) -> str:
     return f"{run.result.replace('-', ' ').upper()} after {took(run.duration)}"
 
 
 def scope(contexts: tuple[str, ...], namespaces: tuple[str, ...]) -> list[str]:
     """Such as `["context staging", "namespaces shop, billing"]`."""
     named = (("context", contexts), ("namespace", namespaces))
-    return [
-        f"{noun}{'s' if len(names) > 1 else ''} {listed(names)}"
-        for noun, names in named
-        if any(names)
-    ]
+    return [f"{plural(noun, len(names))} {listed(names)}" for noun, names in named if any(names)]

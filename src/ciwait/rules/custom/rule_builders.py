@@ -10,7 +10,7 @@ from ciwait.model.shapes import as_count, as_map, as_text, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.fields import detail_of
 from ciwait.rules.custom.general import judge_general, pause_signals, status_signals, subject_of
-from ciwait.rules.custom.known import Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.signals import NO_STATUS, Weight, held_by, listed, objections, stale
 
 Rule = Callable[[Obj, Known], Verdict]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ciwait.model.records import Detail, Diagnosis, RunResult, WaitResult
+from ciwait.report.result_words import BAD, is_red, worst_first
 from ciwait.report.text import clip, lines_of, one_line
-from ciwait.report.verdict import BAD, is_red, worst_first
 
 Level = Literal["error", "warning"]
 
@@ -17,7 +17,7 @@ _MOST_TEXT = 8_000
 
 
 @dataclass(slots=True)
-class Finding:
+class ShownDiagnosis:
     level: Level
     diagnosis: Diagnosis
     waits: list[str] = field(default_factory=list)
@@ -32,22 +32,24 @@ def diagnoses_of(wait: WaitResult, run: RunResult) -> tuple[Diagnosis, ...]:
     return (Diagnosis(wait.status, f"{wait.name}: {wait.message}"),)
 
 
-def find(run: RunResult) -> tuple[list[Finding], list[Finding]]:
-    """The findings to show in full, the deciding one first, and those that repeat a cause."""
-    merged: dict[Diagnosis, Finding] = {}
+def to_show(run: RunResult) -> tuple[list[ShownDiagnosis], list[ShownDiagnosis]]:
+    """The diagnoses to show in full, the deciding one first, and those that repeat a cause."""
+    merged: dict[Diagnosis, ShownDiagnosis] = {}
     if run.diagnosis:
-        merged[run.diagnosis] = Finding("error" if run.exit_code else "warning", run.diagnosis)
+        merged[run.diagnosis] = ShownDiagnosis(
+            "error" if run.exit_code else "warning", run.diagnosis
+        )
     for wait in worst_first(run.waits):
         level: Level = "error" if is_red(wait) else "warning"
         for diagnosis in diagnoses_of(wait, run):
-            merged.setdefault(diagnosis, Finding(level, diagnosis)).waits.append(wait.name)
-    leading: list[Finding] = []
-    repeats: list[Finding] = []
+            merged.setdefault(diagnosis, ShownDiagnosis(level, diagnosis)).waits.append(wait.name)
+    leading: list[ShownDiagnosis] = []
+    repeats: list[ShownDiagnosis] = []
     seen: Counter[str] = Counter()
-    for finding in merged.values():
-        seen[finding.diagnosis.cause] += 1
-        in_full = seen[finding.diagnosis.cause] <= _IN_FULL_PER_CAUSE
-        (leading if in_full else repeats).append(finding)
+    for entry in merged.values():
+        seen[entry.diagnosis.cause] += 1
+        in_full = seen[entry.diagnosis.cause] <= _IN_FULL_PER_CAUSE
+        (leading if in_full else repeats).append(entry)
     return leading, repeats
 
 
