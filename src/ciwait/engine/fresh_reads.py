@@ -51,7 +51,7 @@ class FreshReads:
         needed = [read for read in tracker.latest.subscriptions if not read.optional]
         lost_at = min((read.lost_at for read in needed), default=inf)
         reads = [read.progress_at for read in needed if read.progress_at > -inf]
-        slow_at = max(reads) - _SLOW if reads else deadline + _BETWEEN_READS
+        slow_at = max(reads) + _SLOW if reads else deadline + _BETWEEN_READS
         return now >= min(lost_at + _FAILING, slow_at)
 
     def _reread(self, tracker: Tracker, stale: Iterable[Subscription[Any]]) -> bool:
