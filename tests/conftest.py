@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cluster import NeedsThrowawayCluster
 from tests.support.control_plane import ControlPlane
+from tests.support.deploys import Site
 from tests.support.node import Node
 from tests.support.pods import Pods
 from tests.support.relay import Relay
@@ -63,6 +64,12 @@ def namespace(cluster):
 def pods(cluster, namespace):
     """Drives the namespace's pods by hand."""
     return Pods(cluster, namespace)
+
+
+@pytest.fixture
+def site(cluster, namespace):
+    """Deploys to the test's namespace."""
+    return Site(cluster, namespace)
 
 
 @pytest.fixture

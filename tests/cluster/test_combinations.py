@@ -5,7 +5,7 @@ import threading
 import time
 
 from ciwait.cli.main import main
-from tests.cluster.deploys import PASSED, STRICT, V2, started, statuses
+from tests.support.deploys import PASSED, STRICT, V2, started, statuses
 from tests.support.manifests import config_map, deployment, job
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cluster.deploys import WAITING, blames, documents, name_of
+from tests.support.deploys import WAITING, blames, documents, name_of
 from tests.support import manifests
 from tests.support.manifests import conditions, custom, deployment
 from tests.support.pods import timestamp

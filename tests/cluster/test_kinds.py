@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.cluster.deploys import V2, WAITING, blames, documents, name_of, remarks
+from tests.support.deploys import V2, WAITING, blames, documents, name_of, remarks
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.cluster import unique

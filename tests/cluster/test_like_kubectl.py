@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from tests.cluster.deploys import WAITING, Site, documents
+from tests.support.deploys import WAITING, Site, documents
 from tests.support import manifests
 from tests.support.cluster import unique
 from tests.support.manifests import deployment

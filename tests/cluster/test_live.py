@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.cluster.deploys import V2, WAITING, annotated, blames, everything, name_of
+from tests.support.deploys import V2, WAITING, annotated, blames, everything, name_of
 from tests.support.manifests import container, deployment, job
 
 FOLLOW = "--logs=follow"

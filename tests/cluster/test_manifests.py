@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.cluster.deploys import (
+from tests.support.deploys import (
     V1,
     V2,
     WAITING,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.deploys import (
+from tests.support.deploys import (
     NO_ROOM,
     PASSED,
     V1,

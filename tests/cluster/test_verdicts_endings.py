@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.cluster.deploys import (
+from tests.support.deploys import (
     PASSED,
     STRICT,
     V1,

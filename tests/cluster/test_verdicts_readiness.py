@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.deploys import (
+from tests.support.deploys import (
     PASSED,
     V2,
     WAITING,

@@ -7,10 +7,12 @@ import os
 import re
 import secrets
 import subprocess
+import time
 from pathlib import Path
 
 from tests.support import binaries
 from tests.support.api import Api, Refused, eventually
+from tests.support.container_logs import append_log
 from tests.support.pki import Authority
 
 RBAC = "rbac.authorization.k8s.io"
@@ -29,6 +31,10 @@ class Cluster(Api):
 
     `kubeconfig` is an administrator's, with the context `test` and the bearer `token`.
     """
+
+    # `Pods` and `Site` go through these, so that they also work on a virtual cluster.
+    eventually, sleep, time = map(staticmethod, (eventually, time.sleep, time.time))
+    append_log = append_log
 
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -82,6 +88,16 @@ class Cluster(Api):
             with (self.folder / "created").open("a") as ledger:
                 ledger.write(f"{self.path(created)}\n")
         return created
+
+    def replace_status(self, pod, status):
+        """Unlike a merge patch, this drops what is left out, and never hits a pod's namesake."""
+        status = status | {"qosClass": pod["status"]["qosClass"]}
+        patch = [
+            {"op": "test", "path": "/metadata/uid", "value": pod["metadata"]["uid"]},
+            {"op": "replace", "path": "/status", "value": status},
+        ]
+        path = f"{self.path(pod)}/status"
+        return self.request("PATCH", path, patch, content_type="application/json-patch+json")
 
     def delete_created(self):
         """Delete the namespaces and other cluster-wide objects made on a developer's cluster."""

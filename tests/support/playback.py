@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tests.support.container_logs import append_log, container_statuses
 from tests.support.manifests import RECORDINGS
-from tests.support.pods import container_id, reference, replace_status, timestamp
+from tests.support.pods import container_id, reference, timestamp
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 CONTAINER_ID = re.compile(r"containerd://\w+")
@@ -99,7 +99,7 @@ class Playback:
             if lines := self._unprinted.pop(status.get("containerID"), None):
                 run = container_id(self._pod, status["containerID"])
                 append_log(self._cluster, run, lines, time.time())
-        replace_status(self._cluster, self._pod, self._translate(recorded["status"]))
+        self._cluster.replace_status(self._pod, self._translate(recorded["status"]))
 
     def _report_event(self, recorded):
         event = self._translate(recorded)

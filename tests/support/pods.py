@@ -5,8 +5,6 @@ import time
 from datetime import UTC, datetime
 
 from tests.support import manifests
-from tests.support.api import eventually
-from tests.support.container_logs import append_log
 
 LONG_AGO = 3600
 
@@ -18,17 +16,6 @@ def timestamp(at=None):
 def container_id(pod, run):
     digest = hashlib.sha256(f"{pod['metadata']['uid']}/{run}".encode()).hexdigest()
     return f"containerd://{digest}"
-
-
-def replace_status(cluster, pod, status):
-    """Unlike a merge patch, this drops what is left out, and never hits a pod's namesake."""
-    status = status | {"qosClass": pod["status"]["qosClass"]}
-    patch = [
-        {"op": "test", "path": "/metadata/uid", "value": pod["metadata"]["uid"]},
-        {"op": "replace", "path": "/status", "value": status},
-    ]
-    path = f"{cluster.path(pod)}/status"
-    return cluster.request("PATCH", path, patch, content_type="application/json-patch+json")
 
 
 class Pods:
@@ -49,12 +36,12 @@ class Pods:
             live = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
             return len(live) >= count and live
 
-        pods = eventually(enough, f"{count} pods with {selector}")
+        pods = self._cluster.eventually(enough, f"{count} pods with {selector}")
         return sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
 
     def start(self, pod, *, ready=False, age=0):
         """Run every container, as of `age` seconds ago. One that had died is restarted."""
-        pod, at = self._fresh(pod), time.time() - age
+        pod, at = self._fresh(pod), self._cluster.time() - age
         statuses = _statuses(pod)
         for status in statuses:
             _run(pod, status, at)
@@ -72,11 +59,11 @@ class Pods:
         """One more run prints `lines` and exits. A pod that may not restart it ends too."""
         if lines:
             self._cluster.require_throwaway("the stand-in node's logs")
-        pod, at = self._fresh(pod), time.time() - age
+        pod, at = self._fresh(pod), self._cluster.time() - age
         statuses = _statuses(pod)
         status = _choose(statuses, container)
         _run(pod, status, at)
-        append_log(self._cluster, status["containerID"], lines, at)
+        self._cluster.append_log(status["containerID"], lines, at)
         _terminate(status, code, reason, at)
         policy = pod["spec"]["restartPolicy"]
         ends = policy == "Never" or (policy == "OnFailure" and code == 0)
@@ -94,7 +81,7 @@ class Pods:
         statuses = _statuses(pod)
         for status in statuses:
             if "running" in status["state"]:
-                _terminate(status, 143, "Error", time.time())
+                _terminate(status, 143, "Error", self._cluster.time())
         return self._report(pod, statuses, "Failed")
 
     def hold(self, pod, reason, message="", *, container=None):
@@ -126,12 +113,12 @@ class Pods:
         """Print lines (text or bytes) from a container that has started."""
         self._cluster.require_throwaway("the stand-in node's logs")
         status = _choose(_statuses(self._fresh(pod)), container)
-        append_log(self._cluster, status["containerID"], lines, time.time())
+        self._cluster.append_log(status["containerID"], lines, self._cluster.time())
 
     def event(self, pod, reason, message, *, type="Warning", container=None, age=0):
         """Report an event. As with a kubelet, a repeat raises the count of the first."""
         self._cluster.require_throwaway("pods bound to the stand-in node")
-        pod, now = self._fresh(pod), timestamp(time.time() - age)
+        pod, now = self._fresh(pod), timestamp(self._cluster.time() - age)
         about = reference(pod)
         if container:
             about["fieldPath"] = f"spec.containers{{{container}}}"
@@ -154,10 +141,10 @@ class Pods:
             ours = self._cluster.throwaway and spec["schedulerName"] == manifests.SCHEDULER
             return found if spec.get("nodeName") or not ours else None
 
-        return eventually(taken, f"the node to take {name}")
+        return self._cluster.eventually(taken, f"the node to take {name}")
 
     def _report(self, pod, statuses, phase="Running", at=None):
-        now, before = timestamp(at), pod["status"]
+        now, before = timestamp(at or self._cluster.time()), pod["status"]
         ready = str(all(status["ready"] for status in statuses))
         values = {"PodScheduled": "True", "Initialized": "True"}
         values |= {"ContainersReady": ready, "Ready": ready}
@@ -168,7 +155,7 @@ class Pods:
         ]
         status = {"phase": phase, "startTime": before.get("startTime", now)}
         status |= {"conditions": conditions, "containerStatuses": statuses}
-        return replace_status(self._cluster, pod, status)
+        return self._cluster.replace_status(pod, status)
 
 
 def reference(pod):

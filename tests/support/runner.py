@@ -49,13 +49,16 @@ class Runner:
         environ = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         environ |= {"KUBECONFIG": str(kubeconfig or self._kubeconfig), **(env or {})}
         stdin = stdin if isinstance(stdin, bytes) else stdin.encode()
-        run = Run(folder)
+        run = self.new_run(folder)
         if process:
             run.start_process([*(COMMAND if process is True else process), *argv], environ, stdin)
         else:
             run.start_thread(argv, environ, stdin)
         self._runs.append(run)
         return run
+
+    def new_run(self, folder):
+        return Run(folder)
 
     def close(self):
         for run in self._runs:
@@ -78,29 +81,30 @@ class Run:
     def __repr__(self):
         return f"<exit {self.code} after {self.seconds}s>"
 
-    def wait_for(self, pattern, timeout=PATIENCE):
+    def until(self, probe, timeout=None):
+        """Let the run go on until `probe()` is truthy or the time is up, and return its result."""
+        with self._changed:
+            return self._changed.wait_for(probe, PATIENCE if timeout is None else timeout)
+
+    def ends_within(self, seconds):
+        return self.until(lambda: self.code is not None, seconds)
+
+    def wait_for(self, pattern, timeout=None):
         """Wait until the log matches a regular expression, further on than the last match."""
         regex = re.compile(pattern, re.MULTILINE)
-        with self._changed:
-            self._changed.wait_for(
-                lambda: regex.search(self.log, self._read_to) or self.code is not None, timeout
-            )
-            found = regex.search(self.log, self._read_to)
+        self.until(lambda: regex.search(self.log, self._read_to) or self.code is not None, timeout)
+        found = regex.search(self.log, self._read_to)
         assert found, f"no {pattern!r} in the log (exit {self.code}):\n{self.log}"
         self._read_to = found.end()
         return found
 
     def keeps_waiting(self, seconds=1.0):
         """Assert that the run does not end. A busy machine makes this lenient, never flaky."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.code is not None, seconds)
-        assert self.code is None, f"ended early, with exit {self.code}:\n{self.log}"
+        assert not self.ends_within(seconds), f"ended early, with exit {self.code}:\n{self.log}"
 
-    def finish(self, code=None, timeout=PATIENCE):
+    def finish(self, code=None, timeout=None):
         """Wait for the end, and assert the exit code if one is given."""
-        with self._changed:
-            self._changed.wait_for(lambda: self.code is not None, timeout)
-        assert self.code is not None, f"still running after {timeout}s:\n{self.log}"
+        assert self.ends_within(timeout), f"still running:\n{self.log}"
         assert "Traceback (most recent call last)" not in self.log, self.log
         assert code in (None, self.code), f"exit {self.code}, not {code}:\n{self.log}"
         print(self.log)  # pytest shows it if a later assertion fails
@@ -148,7 +152,7 @@ class Run:
         from ciwait.cli.main import main
 
         def run():
-            streams = _Stream(self, "stdout"), _Stream(self, "stderr")
+            streams = Output(self, "stdout"), Output(self, "stderr")
             try:
                 self._end(main(argv, environ, io.BytesIO(stdin), *streams))
             except BaseException:
@@ -194,7 +198,7 @@ class Run:
             self._changed.notify_all()
 
 
-class _Stream(io.TextIOBase):
+class Output(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, run, name):

@@ -1,13 +1,12 @@
 """Steps of a deploy, and ways to read a verdict, for the tests that stage one."""
 
 import re
-import time
 
 import yaml
 
 from tests.support import manifests
-from tests.support.api import PATIENCE, eventually
-from tests.support.pods import Pods, replace_status, timestamp
+from tests.support.api import PATIENCE
+from tests.support.pods import Pods, timestamp
 
 WAITING, WARNING, PASSED = r"  waiting  ", r"  warning  ", r"  passed  "
 STEP = re.compile(r"^\S+  (?:waiting|passed|skipped) +(\S.*?)  ", re.MULTILINE)
@@ -45,7 +44,7 @@ class Site:
             found = [pod for pod in live if pod["spec"]["containers"][0]["image"] == image]
             return len(found) >= count and found
 
-        return eventually(enough, f"{count} pods with {image}")
+        return self.cluster.eventually(enough, f"{count} pods with {image}")
 
     def settled(self, build=manifests.deployment, name="web", *args, **options):
         """A workload that was rolled out long ago."""
@@ -60,19 +59,19 @@ class Site:
             live = self.cluster.get(self.cluster.path(obj, self.namespace))
             return all(live.get("status", {}).get(k) == v for k, v in status.items()) and live
 
-        return eventually(reached, str(status))
+        return self.cluster.eventually(reached, str(status))
 
     def until_reason(self, obj, reason):
         def reasons():
             return [c.get("reason") for c in self.cluster.get(obj)["status"].get("conditions", ())]
 
-        eventually(lambda: reason in reasons(), reason)
+        self.cluster.eventually(lambda: reason in reasons(), reason)
 
     def missed_deadline(self):
         """A Deployment whose progress deadline passed before now, on a clock of whole seconds."""
         stuck = self.apply(manifests.deployment("web", spec={"progressDeadlineSeconds": 1}))
         self.until_reason(stuck, "ProgressDeadlineExceeded")
-        time.sleep(2)
+        self.cluster.sleep(2)
 
     def crash(self, pod, times, *lines, **options):
         for _ in range(times):
@@ -87,14 +86,14 @@ class Site:
     def lack_room(self, pod):
         self.pods.event(pod, "FailedScheduling", NO_ROOM)
         condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
-        condition |= {"message": NO_ROOM, "lastTransitionTime": timestamp()}
+        condition |= {"message": NO_ROOM, "lastTransitionTime": timestamp(self.cluster.time())}
         # The server refuses nothing here, though the stand-in node has bound the pod.
-        replace_status(self.cluster, pod, {"phase": "Pending", "conditions": [condition]})
+        self.cluster.replace_status(pod, {"phase": "Pending", "conditions": [condition]})
 
     def evict(self, pod):
         self.pods.start(pod)
         status = {"phase": "Failed", "reason": "Evicted", "message": "The node was low on memory."}
-        replace_status(self.cluster, pod, status)
+        self.cluster.replace_status(pod, status)
 
 
 def started(ciwait, *args, **options):
@@ -103,16 +102,16 @@ def started(ciwait, *args, **options):
     # What happens before a wait's first look, within the same second, counts as before the run.
     planned = re.match(r"ciwait: (\d+) waits", run.log)
     for_each = int(planned[1]) if planned else 1
-    eventually(lambda: run.code is not None or len(set(STEP.findall(run.log))) >= for_each)
+    assert run.until(lambda: run.code is not None or len(set(STEP.findall(run.log))) >= for_each)
     return run
 
 
 def repeat_until_over(run, attempt, every=0.5):
     """Make failing attempts, as a kubelet would, until the run has had enough."""
-    deadline = time.monotonic() + PATIENCE / 2
-    while run.code is None and time.monotonic() < deadline:
+    for _ in range(round(PATIENCE / 2 / every)):
         attempt()
-        time.sleep(every)
+        if run.ends_within(every):
+            break
     assert run.code is not None, f"still running:\n{run.log}"
     return run
 

@@ -1,0 +1,93 @@
+"""The `ClusterApi` of a virtual cluster. `@serves(SomeRead)` teaches it a new type of read.
+
+A handler takes the `VirtualReading` and the read, and posts updates. It may be a generator that
+yields the seconds to pause. A `ClusterError` that it raises is posted as a refusal.
+"""
+
+from typing import NamedTuple
+
+from ciwait.kube.reader import Loaded, Refused, Trouble
+from ciwait.model.errors import ClusterError, Unreachable, status_of
+from tests.support.virtual.objects import NAMESPACE
+
+LATENCY = 0.002
+RETRY = 0.5
+_HANDLERS = {}
+
+
+def serves(read_type):
+    def register(handler):
+        _HANDLERS[read_type] = handler
+        return handler
+
+    return register
+
+
+class ReadMade(NamedTuple):
+    at: float
+    read: object
+
+
+class VirtualApi:
+    server = "https://virtual.invalid"
+
+    def __init__(self, cluster, context, options, clock, reads):
+        self.cluster, self.options, self.clock = cluster, options, clock
+        self.context, self.namespace = context or "test", NAMESPACE
+        self.server_start = cluster.time() - clock.now()
+        self.has_worked = False
+        self._reads, self._readings = reads, []
+
+    def start(self, read, post, **_):
+        self._reads.append(ReadMade(self.clock.now(), read))
+        reading = VirtualReading(self, post)
+        self._readings.append(reading)
+        self.cluster.timeline.play(reading.steps(read), unless=lambda: reading.stopped)
+        return reading
+
+    def holdup(self):
+        return None
+
+    def drop_idle_connections(self):
+        """There are none."""
+
+    def close(self):
+        for reading in self._readings:
+            reading.stop()
+
+
+class VirtualReading:
+    def __init__(self, api, post):
+        self.api, self.cluster, self.post = api, api.cluster, post
+        self.progress_at = api.clock.now()
+        self.stopped = self.hung_up = False
+
+    def stop(self):
+        self.stopped = True
+
+    def hang_up(self):
+        self.hung_up = True
+
+    def steps(self, read):
+        try:
+            yield from _HANDLERS[type(read)](self, read) or ()
+        except ClusterError as error:
+            self.post(Refused(error))
+
+    def connect(self, subject):
+        """Pause until a request gets through, as a `Reader` tries again."""
+        yield LATENCY
+        while error := self.cluster.faults.error_for(subject):
+            if not (isinstance(error, Unreachable) or status_of(error) >= 429):
+                raise error
+            self.post(Trouble(error))
+            yield RETRY
+        self.api.has_worked = True
+
+    def load(self, subject, look):
+        """Post what `look()` gives, subject to the cluster's faults."""
+        yield from self.connect(subject)
+        began, value = self.api.clock.now() - LATENCY, look()
+        yield self.cluster.faults.delay_for(subject)
+        self.progress_at = self.api.clock.now()
+        self.post(Loaded(value, began))
