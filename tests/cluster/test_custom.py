@@ -4,12 +4,11 @@ import json
 
 import pytest
 
-from tests.support.deploys import WAITING, blames, documents, name_of
 from tests.support import manifests
+from tests.support.deploys import ONCE, WAITING, blames, documents, name_of
 from tests.support.manifests import conditions, custom, deployment
 from tests.support.pods import timestamp
 
-ONCE = "--timeout=0"
 OBJECT = {"type": "object"}
 ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 OLD, NEW = "a1" * 20, "b2" * 20

@@ -4,13 +4,12 @@ import base64
 
 import pytest
 
-from tests.support.deploys import V2, WAITING, blames, documents, name_of, remarks
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.cluster import unique
+from tests.support.deploys import ONCE, V2, WAITING, blames, documents, name_of, remarks
 from tests.support.manifests import conditions, daemon_set, deployment, job, resource, stateful_set
 
-ONCE = "--timeout=0"
 ADDRESS = {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}
 ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
 STORAGE = {"accessModes": ["ReadWriteOnce"]}

@@ -4,9 +4,9 @@ import shlex
 
 import pytest
 
-from tests.support.deploys import WAITING, Site, documents
 from tests.support import manifests
 from tests.support.cluster import unique
+from tests.support.deploys import WAITING, Site, documents
 from tests.support.manifests import deployment
 
 READY = "--for=condition=Ready"

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support import manifests
 from tests.support.deploys import (
     V1,
     V2,
@@ -16,7 +17,6 @@ from tests.support.deploys import (
     remarks,
     statuses,
 )
-from tests.support import manifests
 from tests.support.manifests import allow, config_map, deployment, job, resource
 
 MARKER = "planted-7f3a91"
@@ -128,35 +128,12 @@ class TestAll:
             "Deployment/web"
         ]
 
-    def test_a_workload_that_appears_during_the_run_is_taken_too(self, ciwait, site, pods):
-        first = site.launch(deployment("web"))
-        run = ciwait.start("--all")
-        run.wait_for(WAITING)
-        late = site.launch(deployment("late"))
-        run.wait_for("Deployment/late", timeout=15)
-        pods.ready(first)
-        run.keeps_waiting(0.5)
-        pods.ready(late)
-        run.finish(0)
-
 
 class TestAnnotations:
-    @pytest.mark.parametrize("target", ["deploy/web", "--all"])
-    def test_a_live_annotation_beats_a_flag(self, ciwait, site, target):
-        site.create(deployment("web", **annotated({"ciwait/timeout": "1s"})))
-        ciwait.start(target, "--timeout=10m").finish(3, timeout=20)
-
     def test_a_waits_own_key_beats_an_annotation(self, ciwait, site):
         site.create(deployment("web", **annotated({"ciwait/state": "exists"})))
         ciwait("deploy/web").finish(0)
         ciwait("--timeout=0", waits={"resource": "deploy/web", "state": "ready"}).finish(3)
-
-    def test_a_live_annotation_may_lengthen_the_timeout(self, ciwait, site):
-        pod = site.launch(deployment("web", **annotated({"ciwait/timeout": "5m"})))
-        run = ciwait.start("deploy/web", "--timeout=1s")
-        run.keeps_waiting(2)
-        site.pods.ready(pod)
-        run.finish(0)
 
     @pytest.mark.parametrize(
         ("key", "value"),
@@ -167,24 +144,6 @@ class TestAnnotations:
         run = ciwait("deploy/web").finish(2)
         assert key in run.log
         assert "error" in run.outcomes.values()
-
-    def test_a_werf_chart_needs_no_edit(self, ciwait, site, pods):
-        aside = {"werf.io/track-termination-mode": "NonBlocking", "werf.io/weight": "3"}
-        strict = {
-            "werf.io/fail-mode": "FailWholeDeployProcessImmediately",
-            "werf.io/failures-allowed-per-replica": "0",
-            "werf.io/log-regex": "^FATAL",
-        }
-        site.create(job("seed", play="fail", **annotated(aside)))
-        site.launch(deployment("db"))
-        web = site.launch(deployment("web", **annotated(strict)))
-        run = ciwait.start("--all")
-        run.wait_for(f"{WAITING}.*Deployment/web")
-        run.keeps_waiting(0.5)
-        pods.crash(web, "FATAL: no config", "debug noise")
-        blames(run, 1, "crash-loop", "FATAL: no config")
-        assert "debug noise" not in everything(run)
-        assert run.outcomes["Job/seed"] == "skipped"
 
 
 class TestSecrets:

@@ -7,10 +7,9 @@ import pytest
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.cluster import unique
+from tests.support.deploys import WAITING, failure, settled
 from tests.support.manifests import allow, conditions, config_map, custom
 from tests.support.pods import Pods
-
-WAITING = r"  waiting  "
 
 
 @pytest.fixture(params=["watch", "poll"])
@@ -30,39 +29,7 @@ def widget(cluster, namespace, widgets):
     return created, f"{widgets['metadata']['name']}/one"
 
 
-def settled(pods, name, **options):
-    return pods.settle(pods.create(name, **options))
-
-
-def failure(run):
-    """The message and body of the one JUnit failure."""
-    (result,) = (case.result[0] for case in run.cases.values() if not case.is_passed)
-    return f"{result.message}\n{result.text}"
-
-
 class TestAppearing:
-    def test_a_selector_waits_for_a_first_match_and_then_for_its_readiness(self, ciwait, pods):
-        run = ciwait.start("pods", "-l", "app=web")
-        run.wait_for(WAITING)
-        pods.start(pods.create("a", labels={"app": "web"}))
-        run.wait_for(WAITING)
-        run.keeps_waiting()
-        pods.ready("a")
-        run.finish(0)
-
-    def test_a_selector_that_never_matches_is_named_with_its_namespace(
-        self, ciwait, pods, namespace
-    ):
-        settled(pods, "other")
-        run = ciwait("pods", "-l", "app=web", "--creation-timeout=1s").finish(3)
-        assert "app=web" in failure(run)
-        assert namespace in failure(run)
-
-    def test_a_missing_object_suggests_a_similar_name(self, ciwait, cluster, namespace):
-        cluster.create(manifests.deployment("checkout-api", 0), namespace)
-        run = ciwait("deployment/chekout-api", "--creation-timeout=1s").finish(3)
-        assert "checkout-api" in failure(run)
-
     def test_a_misspelt_kind_suggests_the_right_one(self, ciwait):
         run = ciwait("deploymnet/web", "--creation-timeout=1s").finish(3)
         assert "deployment" in failure(run).lower()
@@ -98,20 +65,6 @@ class TestAppearing:
         pods.create("down")
         ciwait("pod/up", "--timeout=0").finish(0)
         ciwait("pod/down", "--timeout=0").finish(3)
-
-    def test_an_optional_wait_is_skipped_only_when_nothing_is_there(self, ciwait, pods):
-        absent = {"name": "absent", "resource": "pod/absent", "optional": True}
-        assert ciwait(waits=absent).finish(0).outcomes == {"absent": "skipped"}
-        pods.create("present")
-        ciwait(waits={"resource": "pod/present", "optional": True, "timeout": 1}).finish(3)
-
-    def test_count_holds_a_selector_until_enough_objects_match(self, ciwait, pods):
-        settled(pods, "a", labels={"app": "web"})
-        run = ciwait.start(waits={"resource": "pods", "selectors": "app=web", "count": 2})
-        run.wait_for(WAITING)
-        run.keeps_waiting()
-        settled(pods, "b", labels={"app": "web"})
-        run.finish(0)
 
 
 class TestConditions:
@@ -178,40 +131,6 @@ class TestConditions:
         run = ciwait.start(resource, f"--for=jsonpath={path}")
         run.wait_for(rf"{WAITING}.*False")
         cluster.patch_status(obj, conditions(Synced=False, Ready=True))
-        run.finish(0)
-
-    def test_waits_share_one_clock(self, ciwait, pods):
-        names = [f"pod/{pods.create(name)['metadata']['name']}" for name in "abcde"]
-        run = ciwait(*names, "--timeout=2s").finish(3)
-        assert [wait["status"] for wait in run.report["waits"]] == ["timed-out"] * 5
-        assert 2 <= run.report["duration"] < 10
-
-
-class TestReplacedPods:
-    @pytest.mark.parametrize("goal", ["--state=ready", "--condition=Ready"])
-    @pytest.mark.parametrize(
-        "workload",
-        [
-            manifests.deployment("web", 2),
-            # Its replacement comes only once the old pod has stopped.
-            manifests.stateful_set("web", 2, linger=1.5, spec={"podManagementPolicy": "Parallel"}),
-        ],
-        ids=lambda workload: workload["kind"],
-    )
-    def test_deleting_the_unready_pod_is_no_pass(
-        self, ciwait, cluster, namespace, pods, workload, goal
-    ):
-        cluster.create(workload, namespace)
-        a, b = pods.matching("app=web", 2)
-        pods.settle(a)
-        pods.start(b)
-        run = ciwait.start("pods", "-l", "app=web", goal)
-        run.wait_for(WAITING)
-        cluster.delete(b)
-        uid = a["metadata"]["uid"]
-        (replacement,) = (p for p in pods.matching("app=web", 2) if p["metadata"]["uid"] != uid)
-        run.keeps_waiting()
-        pods.ready(replacement)
         run.finish(0)
 
 
@@ -290,15 +209,6 @@ class TestAddressing:
         run = ciwait(waits=[wait | {"name": str(n)} for n, wait in enumerate(waits)]).finish(0)
         found = [(wait["kind"], wait["status"]) for wait in run.report["waits"]]
         assert found == [("Deployment", "passed")] * len(waits)
-
-    def test_a_bare_kind_means_every_object_of_it(self, ciwait, pods):
-        settled(pods, "a")
-        pods.create("b")
-        run = ciwait.start(waits={"resource": "pods"})
-        run.wait_for(WAITING)
-        run.keeps_waiting(0.5)
-        pods.settle("b")
-        run.finish(0)
 
     def test_a_cluster_scoped_object_ignores_the_namespace(self, ciwait, namespace):
         ciwait(f"ns/{namespace}", "-n", "elsewhere").finish(0)

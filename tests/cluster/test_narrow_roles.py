@@ -8,9 +8,9 @@ import yaml
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.cluster import RBAC, unique
+from tests.support.deploys import WAITING
 from tests.support.manifests import allow, conditions, config_map, custom, deployment
 
-WAITING = r"  waiting  "
 READ = "get list watch"
 DEPLOYMENTS, REPLICA_SETS = allow(READ, "deployments", "apps"), allow(READ, "replicasets", "apps")
 PODS, EVENTS, LOGS = allow(READ, "pods"), allow(READ, "events"), allow("get", "pods/log")

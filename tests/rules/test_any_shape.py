@@ -11,8 +11,8 @@ from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, MinReady
 from ciwait.rules.kinds.table import RULES
 from ciwait.rules.objects.readiness import judge_offline
-from tests.rules.test_recordings import OUTCOMES, read
 from tests.rules.world import Watcher, World
+from tests.support.virtual.recordings import CASES, recorded_lines
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 ODD = [[None], [[]], [{}], {"a": None}, "9999-12-31T23:59:59Z", "0001-01-01T00:00:00+23:00"]
@@ -62,12 +62,12 @@ ANY_JSON = st.recursive(
 def states(case):
     """The recording's objects after each change."""
     objects = {}
-    for line in read(case):
+    for line in recorded_lines(case):
         objects[line["object"]["metadata"]["uid"]] = line["object"]
         yield list(objects.values())
 
 
-STATES = [state for case in OUTCOMES for state in list(states(case))[3::5]]
+STATES = [state for case in CASES for state in list(states(case))[3::5]]
 
 
 def slots(value):

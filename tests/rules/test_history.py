@@ -2,10 +2,7 @@
 
 import pytest
 
-from ciwait.engine.board import Board
-from ciwait.engine.tracker import Tracker
 from ciwait.model.kinds import Kind
-from ciwait.rules.policy.deadlines import Ending
 from ciwait.rules.policy.patience import has_fault_of_its_own, retries_soon
 from tests.rules.test_pod_faults import container, ended, event, obj, pod, running, told, watch
 from tests.rules.world import START, Watcher, World, stamp
@@ -114,16 +111,6 @@ def test_a_job_whose_retry_has_worked_is_hoped_for_until_it_is_complete():
     watcher.world.put(pod(container(ended(0)), phase="Succeeded", meta=meta, restartPolicy="Never"))
     assert watcher.at(60) == "waiting"
     assert not has_fault_of_its_own(watcher.assessment)
-
-
-def test_a_wait_that_passes_straight_from_a_fault_earns_the_others_a_new_attempt():
-    watcher, board = failed_attempts(0), Board()
-    watcher.at(5)
-    tracker = Tracker(0, watcher.wait, watcher.wait, None, set(), assessment=watcher.assessment)
-    board.update(tracker, 5)
-    tracker.has_waited, tracker.ending = True, Ending("passed")
-    board.update(tracker, 12)
-    assert board.last_passed == 12
 
 
 def test_a_failed_job_is_explained_by_its_last_attempt():

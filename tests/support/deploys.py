@@ -11,6 +11,8 @@ from tests.support.pods import Pods, timestamp
 WAITING, WARNING, PASSED = r"  waiting  ", r"  warning  ", r"  passed  "
 STEP = re.compile(r"^\S+  (?:waiting|passed|skipped) +(\S.*?)  ", re.MULTILINE)
 V1, V2 = manifests.IMAGE, "registry.example/app:2"
+ONCE = "--timeout=0"
+WEB, SET = {"app": "web"}, ("pods", "-lapp=web")
 STRICT = "--failures-allowed=0"
 NO_ROOM = "0/1 nodes are available: 1 Insufficient cpu."
 
@@ -156,3 +158,13 @@ def annotated(annotations):
 
 def name_of(obj):
     return obj["metadata"]["name"]
+
+
+def failure(run):
+    """The message and body of the one JUnit failure."""
+    (result,) = (case.result[0] for case in run.cases.values() if not case.is_passed)
+    return f"{result.message}\n{result.text}"
+
+
+def settled(pods, name, **options):
+    return pods.settle(pods.create(name, **options))

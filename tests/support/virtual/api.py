@@ -6,7 +6,7 @@ yields the seconds to pause. A `ClusterError` that it raises is posted as a refu
 
 from typing import NamedTuple
 
-from ciwait.kube.reader import Loaded, Refused, Trouble
+from ciwait.kube.updates import Loaded, Refused, Trouble
 from ciwait.model.errors import ClusterError, Unreachable, status_of
 from tests.support.virtual.objects import NAMESPACE
 
@@ -31,14 +31,14 @@ class ReadMade(NamedTuple):
 class VirtualApi:
     server = "https://virtual.invalid"
 
-    def __init__(self, cluster, context, options, clock, reads):
-        self.cluster, self.options, self.clock = cluster, options, clock
+    def __init__(self, cluster, context, clock, reads):
+        self.cluster, self.clock = cluster, clock
         self.context, self.namespace = context or "test", NAMESPACE
         self.server_start = cluster.time() - clock.now()
         self.has_worked = False
         self._reads, self._readings = reads, []
 
-    def start(self, read, post, **_):
+    def start(self, read, post, *, has_worked=False):
         self._reads.append(ReadMade(self.clock.now(), read))
         reading = VirtualReading(self, post)
         self._readings.append(reading)
@@ -46,7 +46,7 @@ class VirtualApi:
         return reading
 
     def holdup(self):
-        return None
+        return ""
 
     def drop_idle_connections(self):
         """There are none."""

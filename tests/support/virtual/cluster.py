@@ -17,7 +17,7 @@ from tests.support.virtual.timeline import PATIENCE, Timeline
 
 
 class VirtualCluster(Objects):
-    """Controllers and the node act at once on what is created or applied, never on what is `put`."""
+    """Controllers and the node act at once on what is applied, and never on what is `put`."""
 
     throwaway = True
 

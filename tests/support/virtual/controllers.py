@@ -174,8 +174,8 @@ def _replace_next(cluster, obj, pods, revision):
 def job(cluster, obj):
     spec, before = obj["spec"], obj.get("status", {})
     if ended := _find(obj, "Complete") or _find(obj, "Failed"):
-        keep = spec.get("ttlSecondsAfterFinished", math.inf)
-        if cluster.has_passed(_unix(ended["lastTransitionTime"]) + keep):
+        keep = spec.get("ttlSecondsAfterFinished")
+        if keep is not None and cluster.has_passed(_unix(ended["lastTransitionTime"]) + keep):
             cluster.delete(obj)
         return
     pods, live = cluster.children(obj, "Pod"), _live(cluster, obj)

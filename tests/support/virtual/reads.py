@@ -7,7 +7,7 @@ from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.feed import Feed
 from ciwait.kube.logs import ExcerptRead, Follower
-from ciwait.kube.reader import Changed, Loaded, Resumed
+from ciwait.kube.updates import Changed, Loaded, Printed, Resumed
 from ciwait.model.errors import ApiError
 from ciwait.model.parse import parse_object
 from ciwait.model.query import LogExcerpt
@@ -32,7 +32,7 @@ def status_schema(reading, read):
 
 @serves(Feed)
 def feed(reading, read):
-    query, cluster, options = read.query, reading.cluster, reading.api.options
+    query, cluster, options = read.query, reading.cluster, read.options
     subject = query.kind.name
 
     def listed():
@@ -142,8 +142,10 @@ def follow(reading, follower):
         died = status.get("lastState", {}).get("terminated", {})
         for run in (died.get("containerID"), status.get("containerID")):
             unsent, sent[run] = cluster.logs[run][sent.get(run, 0) :], len(cluster.logs[run])
-            if lines := [text for at, text in unsent if at >= int(follower.since)]:
-                follower.deliver(lines)
+            lines = [text for at, text in unsent if at >= int(follower.since)]
+            lines = [line for line in lines if re.search(follower.request.regex, line)]
+            if granted := follower.allowance.take(len(lines), reading.api.clock.now()):
+                reading.post(Printed(tuple(lines[:granted])))
         if follower.finished:
             reading.post(Loaded(None, reading.api.clock.now()))
             return

@@ -70,11 +70,7 @@ class VirtualRun(Run):
         )
         apis = {
             context: VirtualApi(
-                self._contexts.get(context, self._cluster),
-                context,
-                call.options,
-                self._clock,
-                self.reads,
+                self._contexts.get(context, self._cluster), context, self._clock, self.reads
             )
             for context in dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
         }

@@ -49,7 +49,7 @@ def starts(pods, pod, after=0, ready_after=0, log=()):
 
 @script
 def crashes(pods, pod, after=1, code=1, log=(), reason="Error", ready=False, until=lambda: False):
-    """Each run lasts `after` seconds. One that begins once `until()` is true stays, and is ready."""
+    """Each run lasts `after` seconds. One that begins once `until()` is true gets ready."""
     for pause in itertools.chain([0], _back_offs()):
         if until():
             pods.ready(pod)

@@ -1,16 +1,9 @@
-"""What a real kubelet reported, replayed through the rules on a virtual clock."""
-
-import json
-from collections import deque
-from math import inf
-from pathlib import Path
+"""What a real kubelet reported, replayed through whole runs."""
 
 import pytest
 
-from ciwait.model.shapes import as_time
-from tests.rules.world import Watcher, World
+from tests.support.virtual.recordings import CASES, replaying
 
-RECORDINGS = Path(__file__).parents[1] / "recordings"
 END = 100
 
 # recording: status, earliest and latest second, cause, and words that the diagnosis must hold
@@ -42,62 +35,46 @@ OUTCOMES = {
 }
 
 
-def read(case):
-    lines = [
-        json.loads(line)
-        for name in ("watch.jsonl", "events.jsonl")
-        for line in (RECORDINGS / case / name).read_text(encoding="utf-8").splitlines()
-    ]
-    return sorted(lines, key=lambda line: line["t"])
+@pytest.fixture
+def replay(ciwait):
+    """Gives the wait's status, the recording's second at which the run ended, and the wait."""
+
+    def run(case, *, joins_at=0.3, every=None, denied=(), annotations=None, **keys):
+        cluster, target = replaying(case, annotations)
+        for kind in denied:
+            cluster.faults.deny(kind)
+        cluster.sleep(joins_at)
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
+        flags += ["--mode=poll", f"--poll-interval={every}s"] if every else []
+        ciwait.cluster = cluster
+        wait = ciwait(*target, f"--timeout={END - joins_at}s", *flags).wait
+        return wait.status, round(cluster.timeline.now, 1), wait  # a read takes milliseconds
+
+    return run
 
 
-def replay(case, *, joins_at=0.3, every=None, denied=(), **keys):
-    """Judges at each change and timer, or only `every` so many seconds as polling does."""
-    lines = deque(read(case))
-    # No object is seen before it was created, which pins the recording to the server's clock.
-    created = (
-        as_time(line["object"]["metadata"]["creationTimestamp"]) - line["t"] for line in lines
-    )
-    applied = json.loads((RECORDINGS / case / "applied.json").read_text(encoding="utf-8"))[-1]
-    world = World(denied=denied)
-    watcher = Watcher(
-        world,
-        applied["kind"],
-        applied["metadata"]["name"],
-        started=max(created) + joins_at,
-        timeout=END - joins_at,
-        **keys,
-    )
-    now = joins_at
-    while True:
-        while lines and lines[0]["t"] <= now:
-            line = lines.popleft()
-            (world.remove if line["type"] == "DELETED" else world.put)(line["object"])
-        if (status := watcher.at(now - joins_at)) != "waiting":
-            return status, now, watcher
-        soonest = min(lines[0]["t"] if lines else inf, watcher.wake_at + joins_at + 0.001)
-        now = min(now + every if every else soonest, END)
+def details(wait):
+    return " ".join(" ".join((d.text, *d.quoted)) for d in wait.diagnoses[0].details)
 
 
 def test_every_recording_has_an_outcome():
-    assert {path.name for path in RECORDINGS.iterdir() if path.is_dir()} == OUTCOMES.keys()
+    assert sorted(OUTCOMES) == CASES
 
 
 @pytest.mark.parametrize("case", OUTCOMES)
 @pytest.mark.parametrize("every", [None, 1], ids=["watched", "polled"])
-def test_a_recording_ends_rightly_and_in_time(case, every):
+def test_a_recording_ends_rightly_and_in_time(replay, case, every):
     expected, earliest, latest, cause, words = OUTCOMES[case]
-    status, at, watcher = replay(case, every=every)
+    status, at, wait = replay(case, every=every)
     assert status == expected
     assert earliest <= at <= latest + (every or 0)
     if cause:
-        diagnosis = watcher.diagnosis()
-        assert diagnosis.cause == cause
-        assert words in " ".join(" ".join((d.text, *d.quoted)) for d in diagnosis.details)
+        assert wait.diagnoses[0].cause == cause
+        assert words in details(wait)
 
 
 @pytest.mark.parametrize("case", OUTCOMES)
-def test_joining_late_never_turns_a_verdict_round(case):
+def test_joining_late_never_turns_a_verdict_round(replay, case):
     good = OUTCOMES[case][0] == "passed"
     for joins_at in (1.1, 2.5, 7, 16, 17.5, 31, 41, 47, 70):
         assert (replay(case, joins_at=joins_at)[0] == "passed") == good, joins_at
@@ -105,7 +82,7 @@ def test_joining_late_never_turns_a_verdict_round(case):
 
 @pytest.mark.parametrize("case", OUTCOMES)
 @pytest.mark.parametrize("denied", [("Event",), ("ReplicaSet",), ("Event", "ReplicaSet", "Pod")])
-def test_a_narrow_role_never_turns_a_verdict_round(case, denied):
+def test_a_narrow_role_never_turns_a_verdict_round(replay, case, denied):
     if case == "liveness-failing" and "Event" in denied:
         assert replay(case, denied=denied)[0] == "passed"  # only events tell, as the docs warn
     else:
@@ -113,13 +90,13 @@ def test_a_narrow_role_never_turns_a_verdict_round(case, denied):
 
 
 @pytest.mark.parametrize("case", ["image-pull-not-found", "missing-secret-env"])
-def test_without_events_the_status_still_fails_a_fault_that_does_not_heal(case):
+def test_without_events_the_status_still_fails_a_fault_that_does_not_heal(replay, case):
     assert replay(case, denied=("Event",))[0] == "failed"
 
 
-def test_a_restart_before_passing_is_reported():
-    [(_, fault)] = replay("crash-once")[2].assessment.faults
-    assert (fault.summary, fault.quiet) == ("container app exited 1", False)
+def test_a_restart_before_passing_is_reported(replay):
+    [warning] = replay("crash-once")[2].warnings
+    assert warning.partition(": ")[0] == "container app exited 1"
 
 
 @pytest.mark.parametrize(
@@ -141,33 +118,36 @@ def test_a_restart_before_passing_is_reported():
         ("rolling-update-crash", {"image": ":3"}, "timed-out", END, END),
         (
             "readiness-failing",
-            {"probe_patience": (("app", 5),), "failures_allowed": 1},
+            {
+                "annotations": {"werf.io/ignore-readiness-probe-fails-for-app": "5s"},
+                "failures_allowed": 1,
+            },
             "failed",
             20,
             22,
         ),
     ],
 )
-def test_a_key_moves_the_verdict(case, keys, expected, earliest, latest):
+def test_a_key_moves_the_verdict(replay, case, keys, expected, earliest, latest):
     status, at, _ = replay(case, **keys)
     assert status == expected
     assert earliest <= at <= latest
 
 
-def test_deaths_before_the_run_are_not_enough():
+def test_deaths_before_the_run_are_not_enough(replay):
     status, at, _ = replay("crash-loop", joins_at=50)
     assert status == "failed"
     assert at > 90  # its next attempt
 
 
-def test_a_liveness_probe_gets_its_first_check_before_a_pass():
+def test_a_liveness_probe_gets_its_first_check_before_a_pass(replay):
     """With the default period, it first fails after the stability period is over."""
     status, at, _ = replay("liveness-failing", denied=("Event",))
     assert status == "passed"
     assert at > 7  # a 5 s period, a second for the event, and one for the truncated start
 
 
-def test_a_run_as_long_as_the_liveness_probe_allows_holds_the_next_without_events():
-    status, _, watcher = replay("liveness-failing", joins_at=17, denied=("Event",))
+def test_a_run_as_long_as_the_liveness_probe_allows_holds_the_next_without_events(replay):
+    status, _, wait = replay("liveness-failing", joins_at=17, denied=("Event",))
     assert status == "failed"
-    assert watcher.assessment.faults[0][1].failures == 4
+    assert "4 failures" in details(wait)

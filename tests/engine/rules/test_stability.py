@@ -1,0 +1,73 @@
+"""How long a ready pod must stay up."""
+
+from tests.support import manifests
+from tests.support.deploys import (
+    ONCE,
+    SET,
+    WAITING,
+    blames,
+)
+from tests.support.manifests import container, deployment
+
+
+def test_a_container_with_no_probe_must_run_for_five_seconds(ciwait, site, pods):
+    pod = site.launch(deployment("web", probe=False))
+    run = ciwait.start("deploy/web")
+    run.wait_for(WAITING)
+    pods.ready(pod)
+    ciwait(*SET, "--condition=Ready", "--timeout=3s").finish(0)
+    assert run.finish(0).seconds >= 5
+
+
+def test_one_that_has_long_been_up_passes_at_once(ciwait, site):
+    site.settled(probe=False)
+    ciwait("deploy/web", ONCE).finish(0)
+
+
+def test_a_restart_begins_stable_for_again(ciwait, site, pods):
+    pod = site.launch(deployment("web"))
+    run = ciwait.start("deploy/web", "--stable-for=3s")
+    run.wait_for(WAITING)
+    pods.ready(pod)
+    run.keeps_waiting(1.5)
+    pods.crash(pod)
+    pods.ready(pod)
+    run.keeps_waiting(2)
+    run.finish(0)
+
+
+def test_stable_for_applies_to_a_condition_too(ciwait, pods):
+    pods.create("web")
+    run = ciwait.start("pod/web", "--condition=Ready", "--stable-for=2s")
+    run.wait_for(WAITING)
+    pods.ready("web")
+    assert run.finish(0).seconds >= 2
+
+
+def test_a_failing_liveness_probe_holds_a_ready_pod(ciwait, site, pods):
+    probe = {"tcpSocket": {"port": 80}, "periodSeconds": 1, "failureThreshold": 3}
+    pod = site.launch(deployment("web", containers=[container(livenessProbe=probe)]))
+    pods.start(pod)
+    run = ciwait.start("deploy/web")
+    run.wait_for(WAITING)
+    run.keeps_waiting()  # Events have whole seconds.
+    pods.event(pod, "Unhealthy", "Liveness probe failed: refused", container="app")
+    run.wait_for("(?i)liveness")
+    pods.event(pod, "Unhealthy", "Liveness probe failed: refused", container="app")
+    pods.ready(pod)
+    run.keeps_waiting()
+    run.finish(0)
+
+
+def test_no_probe_and_oom_killed_a_second_after_each_start(ciwait, site, pods):
+    limited = manifests.container(probe=False, resources={"limits": {"memory": "32Mi"}})
+    pod = site.launch(deployment("web", containers=[limited]))
+    run = ciwait.start("deploy/web", "--failures-allowed=1")
+    run.wait_for(WAITING)
+    pods.ready(pod)
+    run.keeps_waiting()
+    pods.crash(pod, code=137, reason="OOMKilled")
+    pods.ready(pod)
+    run.keeps_waiting()
+    pods.crash(pod, code=137, reason="OOMKilled")
+    blames(run, 1, "oom-killed", "32Mi")
