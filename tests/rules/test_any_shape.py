@@ -11,8 +11,8 @@ from ciwait.model.parse import parse_object
 from ciwait.model.plan import Check, MinReady
 from ciwait.rules.kinds.table import RULES
 from ciwait.rules.objects.readiness import judge_offline
-from tests.rules.world import Watcher, World
 from tests.support.virtual.recordings import CASES, recorded_lines
+from tests.support.world import Watcher, World
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 ODD = [[None], [[]], [{}], {"a": None}, "9999-12-31T23:59:59Z", "0001-01-01T00:00:00+23:00"]

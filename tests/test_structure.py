@@ -1,0 +1,19 @@
+"""The source is easy to search."""
+
+import ast
+from collections import defaultdict
+from pathlib import Path
+
+import ciwait
+
+PACKAGE = Path(ciwait.__file__).parent
+
+
+def test_no_two_classes_share_a_name():
+    places = defaultdict(list)
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ClassDef):
+                places[node.name].append(f"{path.relative_to(PACKAGE)}:{node.lineno}")
+    assert "Run" in places
+    assert {name: found for name, found in places.items() if len(found) > 1} == {}
