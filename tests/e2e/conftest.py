@@ -1,4 +1,4 @@
-"""Real deploys on the cluster that E2E_KUBECONFIG names. docs/comparison.md has the settings."""
+"""Real deploys on the cluster that E2E_KUBECONFIG names. See docs/maintainers/real-pods.md."""
 
 import contextlib
 import functools
