@@ -45,7 +45,6 @@ def test_a_passed_wait_is_read_again_before_the_run_is_green(ciwait, cluster, si
     assert [first, second, last] == [("passed", 0), ("waiting", 20), ("passed", 30)]
 
 
-@pytest.mark.xfail(strict=True, reason="FreshReads.hopeless subtracts _SLOW instead of adding it")
 def test_a_slow_read_at_the_deadline_is_waited_for(ciwait, cluster, site):
     site.launch(deployment("web"))
     cluster.at(5, cluster.faults.delay, "Deployment", by=2)
