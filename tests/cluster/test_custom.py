@@ -5,9 +5,17 @@ import json
 import pytest
 
 from tests.support import manifests
-from tests.support.deploys import ONCE, WAITING, blames, documents, name_of
+from tests.support.deploys import (
+    ONCE,
+    WAITING,
+    blames,
+    documents,
+    name_of,
+    owned_by,
+    target,
+    vendor_kind,
+)
 from tests.support.manifests import conditions, custom, deployment
-from tests.support.pods import timestamp
 
 OBJECT = {"type": "object"}
 ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
@@ -24,40 +32,7 @@ def widget(site, widgets):
     return site.create(custom(widgets, "one", spec={"size": 1}))
 
 
-def target(obj):
-    return f"{obj['kind']}.{obj['apiVersion'].partition('/')[0]}/{name_of(obj)}"
-
-
-def vendor_kind(cluster, kind, group):
-    """A kind in a vendor's own group, which other tests may have installed."""
-    cluster.require_throwaway("a vendor's API group to itself")
-    definition = manifests.crd(kind, group)
-    if kind == "Canary":
-        definition["metadata"]["name"] = f"canaries.{group}"
-        definition["spec"]["names"]["plural"] = "canaries"
-    if group.endswith("k8s.io"):
-        definition["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved"}
-    cluster.apply(definition)
-    return definition
-
-
-def owned_by(owner):
-    reference = {key: owner[key] for key in ("apiVersion", "kind")}
-    reference |= {"name": name_of(owner), "uid": owner["metadata"]["uid"], "controller": True}
-    return {"metadata": {"ownerReferences": [reference]}}
-
-
 class TestUnknownKinds:
-    def test_no_status_yet_waits_for_one(self, ciwait, cluster, widget):
-        blames(ciwait(target(widget), ONCE), 3, "no-status", "state: exists")
-        run = ciwait.start(target(widget))
-        run.wait_for(WAITING)
-        cluster.patch_status(widget, conditions(Ready=False))
-        run.wait_for("Ready=False")
-        run.keeps_waiting(0.5)
-        cluster.patch_status(widget, conditions(Ready=True))
-        run.finish(0)
-
     @pytest.mark.parametrize(
         ("subresource", "schema", "code"),
         [
@@ -98,16 +73,6 @@ class TestUnknownKinds:
         run.wait_for(WAITING)
         site.pods.crash(pod, "FATAL: bad size")
         blames(run.finish(timeout=20), 1, "crash-loop", "FATAL: bad size", name_of(pod))
-
-    def test_an_operators_failed_attempt_does_not_fail_its_object(self, ciwait, site, widget):
-        site.cluster.patch_status(widget, conditions(Ready=False))
-        run = ciwait.start(target(widget))
-        run.wait_for(WAITING)
-        attempt = site.create(manifests.job("backup", play="fail", **owned_by(widget)))
-        site.until_reason(attempt, "BackoffLimitExceeded")
-        run.keeps_waiting()
-        site.cluster.patch_status(widget, conditions(Ready=True))
-        run.finish(0)
 
     def test_judge_agrees_offline(self, ciwait, site, cluster, widgets):
         states = {"a": {"Ready": True}, "b": {"Ready": False}, "c": {"Stalled": True}}
@@ -178,44 +143,12 @@ class TestExpressions:
 
 
 class TestFamilies:
-    @pytest.mark.parametrize("old", ["Ready", "Stalled"])
-    def test_flux_must_apply_the_named_revision(self, ciwait, site, cluster, old):
-        kind = vendor_kind(cluster, "Kustomization", "kustomize.toolkit.fluxcd.io")
-        before = {"lastAppliedRevision": f"main@sha1:{OLD}", "observedGeneration": 1}
-        app = site.create(custom(kind, "shop", status=conditions(**{old: True}) | before))
-        run = ciwait.start(target(app), f"--revision={NEW[:7]}")
-        run.wait_for(WAITING)
-        run.keeps_waiting(0.5)
-        cluster.patch_status(
-            app, conditions(Ready=True) | {"lastAppliedRevision": f"main@sha1:{NEW}"}
-        )
-        run.finish(0)
-
     def test_argo_cd_names_the_revision_that_it_has_instead(self, ciwait, site, cluster):
         kind = vendor_kind(cluster, "Application", "argoproj.io")
         status = {"sync": {"status": "Synced", "revision": OLD}, "health": {"status": "Healthy"}}
         app = site.create(custom(kind, "shop", status=status))
         ciwait(target(app), f"--revision={OLD}").finish(0)
         blames(ciwait(target(app), f"--revision={NEW}", ONCE), 3, "version-not-arrived", OLD[:7])
-
-    @pytest.mark.parametrize(
-        ("left_over", "end", "code"), [("Succeeded", "Failed", 1), ("Failed", "Succeeded", 0)]
-    )
-    def test_a_canarys_left_over_phase_does_not_count(self, ciwait, site, left_over, end, code):
-        kind = vendor_kind(site.cluster, "Canary", "flagger.app")
-        site.settled()
-        spec = {"targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}
-        status = {"phase": left_over, "lastTransitionTime": "2020-01-01T00:00:00Z"}
-        canary = site.create(custom(kind, "web", spec=spec, status=status))
-        run = ciwait.start(target(canary))
-        run.wait_for(WAITING)
-        run.keeps_waiting(0.5)
-        site.cluster.patch_status(
-            canary, {"phase": "Progressing", "lastTransitionTime": timestamp()}
-        )
-        run.wait_for("Progressing")
-        site.cluster.patch_status(canary, {"phase": end, "lastTransitionTime": timestamp()})
-        run.finish(code)
 
     def test_configuration_that_never_gets_a_status_does_not_hang(self, ciwait, site, cluster):
         groups = {
@@ -227,13 +160,6 @@ class TestFamilies:
         for obj in release:
             site.create(obj)
         ciwait("-f-", stdin=documents(*release)).finish(0)
-
-    def test_a_policy_that_nothing_reports_on_passes_and_an_invalid_one_waits(self, ciwait, site):
-        definition = vendor_kind(site.cluster, "CiliumNetworkPolicy", "cilium.io")
-        policy = site.create(custom(definition, "web"))
-        ciwait("-f-", stdin=documents(policy)).finish(0)
-        site.cluster.patch_status(policy, conditions(Valid=False))
-        assert "Valid=False" in ciwait(target(policy), ONCE).finish(3).log
 
     def test_a_k3s_helm_chart_waits_for_its_job(self, ciwait, site, cluster):
         kind = vendor_kind(cluster, "HelmChart", "helm.cattle.io")

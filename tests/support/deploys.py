@@ -168,3 +168,26 @@ def failure(run):
 
 def settled(pods, name, **options):
     return pods.settle(pods.create(name, **options))
+
+
+def target(obj):
+    return f"{obj['kind']}.{obj['apiVersion'].partition('/')[0]}/{name_of(obj)}"
+
+
+def vendor_kind(cluster, kind, group):
+    """A kind in a vendor's own group, which other tests may have installed."""
+    cluster.require_throwaway("a vendor's API group to itself")
+    definition = manifests.crd(kind, group)
+    if kind == "Canary":
+        definition["metadata"]["name"] = f"canaries.{group}"
+        definition["spec"]["names"]["plural"] = "canaries"
+    if group.endswith("k8s.io"):
+        definition["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved"}
+    cluster.apply(definition)
+    return definition
+
+
+def owned_by(owner):
+    reference = {key: owner[key] for key in ("apiVersion", "kind")}
+    reference |= {"name": name_of(owner), "uid": owner["metadata"]["uid"], "controller": True}
+    return {"metadata": {"ownerReferences": [reference]}}

@@ -50,13 +50,15 @@ class VirtualCluster(Objects):
         return name
 
     def install_crd(self, crd):
+        return self.create(crd)
+
+    def _serve(self, crd):
         spec, names = crd["spec"], crd["spec"]["names"]
         for version in spec["versions"]:
             named = names["kind"], spec["group"], version["name"], names["plural"]
             has_status = "status" in version.get("subresources", {})
             aliases = tuple(names.get("shortNames", ()))
             self.kinds.append(Kind(*named, spec["scope"] == "Namespaced", aliases, has_status))
-        return self.create(crd | {"status": manifests.conditions(Established=True)})
 
     def list(self, api_version, kind, namespace=None, labelSelector=""):  # noqa: N803
         selector = parse_selector(labelSelector)
@@ -74,6 +76,8 @@ class VirtualCluster(Objects):
 
     def apply(self, obj, namespace=None):
         obj = merged(DEFAULTS.get(obj["kind"], {}), obj)
+        if obj["kind"] == "CustomResourceDefinition" and not self.find(obj):
+            self._serve(obj)
         if obj["kind"] == "Job":
             selector = {"matchLabels": {"batch.kubernetes.io/job-name": obj["metadata"]["name"]}}
             obj = merged({"spec": {"selector": selector}}, obj)

@@ -8,6 +8,7 @@ import json
 import math
 from datetime import datetime
 
+from tests.support import manifests
 from tests.support.pods import timestamp
 from tests.support.virtual.objects import merged
 
@@ -23,6 +24,7 @@ DEFAULTS = {
     "StatefulSet": {"spec": {"replicas": 1, "updateStrategy": _ROLLING}},
     "DaemonSet": {"spec": {"updateStrategy": _ROLLING}},
     "Job": {"spec": {"completions": 1, "parallelism": 1, "backoffLimit": 6}},
+    "CustomResourceDefinition": {"status": manifests.conditions(Established=True)},
     "Namespace": {"status": {"phase": "Active"}},
 }
 
