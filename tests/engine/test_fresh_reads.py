@@ -22,7 +22,7 @@ def test_a_deadline_behind_a_frozen_watch_sees_what_came_meanwhile(ciwait, clust
     pod = site.launch(deployment("web"))
     cluster.at(5, cluster.faults.freeze)
     cluster.at(10, pods.ready, pod)
-    run = ciwait("deploy/web", "--timeout=1m").finish(0)
+    run = ciwait("deploy/web", "--timeout=1m", within=61).finish(0)
     assert run.seconds == pytest.approx(60, abs=0.1)
     assert {round(made.at) for made in run.reads} == {0, 60}
 
@@ -31,7 +31,9 @@ def test_a_crash_behind_a_frozen_watch_ends_the_stability_period(ciwait, cluster
     pod = site.launch(deployment("web", play="ready"))
     cluster.at(5, cluster.faults.freeze)
     cluster.at(10, pods.crash, pod, "out of luck")
-    blames(ciwait("deploy/web", "--stable-for=20s"), 3, "crash-loop", "out of luck")
+    blames(
+        ciwait("deploy/web", "--stable-for=20s", "--timeout=40s"), 3, "crash-loop", "out of luck"
+    )
 
 
 def test_a_passed_wait_is_read_again_before_the_run_is_green(ciwait, cluster, site, pods):
@@ -58,6 +60,6 @@ def test_an_outage_is_an_error_only_if_it_outlasts_the_deadline(
     site.apply(deployment("web", play=starts(after=20)))
     cluster.at(5, cluster.faults.fail)
     cluster.at(back_at, cluster.faults.heal)
-    run = ciwait("deploy/web", "--timeout=1m").finish(code)
+    run = ciwait("deploy/web", "--timeout=1m", within=61).finish(code)
     assert run.log.count("lost contact") == 1
     assert run.seconds == pytest.approx(min(back_at, 60), abs=1)

@@ -47,7 +47,7 @@ def replay(ciwait):
         flags = [f"--{key.replace('_', '-')}={value}" for key, value in keys.items()]
         flags += ["--mode=poll", f"--poll-interval={every}s"] if every else []
         ciwait.cluster = cluster
-        wait = ciwait(*target, f"--timeout={END - joins_at}s", *flags).wait
+        wait = ciwait(*target, f"--timeout={END - joins_at}s", *flags, within=END + 1).wait
         return wait.status, round(cluster.timeline.now, 1), wait  # a read takes milliseconds
 
     return run

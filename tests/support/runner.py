@@ -26,9 +26,9 @@ class Runner:
         self._folder, self._kubeconfig, self._arguments = Path(folder), kubeconfig, arguments
         self._runs = []
 
-    def __call__(self, *args, **options):
-        """Run to the end."""
-        return self.start(*args, **options).finish()
+    def __call__(self, *args, within=None, **options):
+        """Run to the end, which must come `within` so many seconds, or else in a minute."""
+        return self.start(*args, **options).finish(timeout=within)
 
     def start(self, *args, waits=None, stdin="", kubeconfig=None, env=None, process=None):
         """Start a run, in a thread unless `process` is True or a command.
@@ -104,7 +104,7 @@ class Run:
 
     def finish(self, code=None, timeout=None):
         """Wait for the end, and assert the exit code if one is given."""
-        assert self.ends_within(timeout), f"still running:\n{self.log}"
+        assert self.ends_within(timeout), f"still running after {timeout or PATIENCE}s:\n{self.log}"
         assert "Traceback (most recent call last)" not in self.log, self.log
         assert code in (None, self.code), f"exit {self.code}, not {code}:\n{self.log}"
         print(self.log)  # pytest shows it if a later assertion fails

@@ -8,12 +8,13 @@ from collections import defaultdict
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.kinds import Kind
 from tests.support import manifests
+from tests.support.api import PATIENCE
 from tests.support.pods import Pods
 from tests.support.virtual.controllers import CONTROLLERS, DEFAULTS
 from tests.support.virtual.faults import ReadFaults
 from tests.support.virtual.objects import NAMESPACE, Objects, clone, merged
 from tests.support.virtual.scripts import steps_of
-from tests.support.virtual.timeline import PATIENCE, Timeline
+from tests.support.virtual.timeline import Timeline
 
 
 class VirtualCluster(Objects):

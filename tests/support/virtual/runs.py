@@ -13,10 +13,10 @@ from ciwait.engine.run import Run as Loop
 from ciwait.model.errors import InputError
 from ciwait.model.records import EXIT_CODES, Progress, RunResult
 from ciwait.report.reporter import Reporter
+from tests.support.api import PATIENCE
 from tests.support.runner import Output, Run, Runner
 from tests.support.virtual import reads  # noqa: F401 (registers its handlers)
 from tests.support.virtual.api import VirtualApi
-from tests.support.virtual.timeline import PATIENCE
 
 TURN = 0.001  # the least time between two turns of the loop
 
@@ -40,6 +40,7 @@ class VirtualRun(Run):
     """Besides what a `Run` has: `result`, `waits` by name, `records` and `reads`.
 
     Time passes only within `wait_for`, `keeps_waiting`, `finish` and the cluster's `sleep`.
+    As on a real cluster, what takes over a minute needs a `timeout` or `within`: late is wrong too.
     """
 
     def __init__(self, folder, cluster, contexts):

@@ -5,7 +5,6 @@ import itertools
 from functools import partial
 
 EPOCH = 1_800_000_000.0
-PATIENCE = 3600  # virtual seconds, after which a test gives up
 
 
 class Timeline:
