@@ -45,8 +45,7 @@ class Cluster:
         self._wanted: dict[Query, set[Listener]] = {}
         self._stale: set[Subscription[Any]] = set()
         self._whole: set[Kind] = set()
-        self._discovery: Subscription[Catalog] | None = None
-        self._schemas: dict[Kind, Subscription[StatusSchema]] = {}
+        self._others: dict[Read, Subscription[Any]] = {}
         self._lost: set[Subscription[Any]] = set()
         self._said: set[str] = set()
 
@@ -64,14 +63,21 @@ class Cluster:
         """Evidence that fails while the rest of the cluster answers must not hold a verdict."""
         return subscription.optional and subscription.stalled(now) and not self.out_of_reach
 
+    def subscription(self, read: Read, *, optional: bool = False) -> Subscription[Any]:
+        """For anything but objects. Equal reads share one."""
+        if read not in self._others:
+            self._others[read] = Subscription(self, read, optional=optional)
+        return self._others[read]
+
+    def unsubscribe(self, read: Read) -> None:
+        if subscription := self._others.pop(read, None):
+            self._drop(subscription)
+
     def discovery(self) -> Subscription[Catalog]:
-        self._discovery = self._discovery or Subscription(self, KindsRead())
-        return self._discovery
+        return self.subscription(KindsRead())
 
     def schema(self, kind: Kind) -> Subscription[StatusSchema]:
-        if kind not in self._schemas:
-            self._schemas[kind] = Subscription(self, StatusSchemaRead(kind), optional=True)
-        return self._schemas[kind]
+        return self.subscription(StatusSchemaRead(kind), optional=True)
 
     def store_for(self, query: Query, listener: Listener) -> Store | None:
         """None: it is opened by `start_reads`, once all that is wanted is known."""
@@ -89,9 +95,7 @@ class Cluster:
         """Its definition has gone. If it comes back, it is read anew."""
         for query in [query for query in self._stores if query.kind == kind]:
             store = self._stores.pop(query)
-            store.close()
-            self._lost.discard(store)
-            self._stale.discard(store)
+            self._drop(store)
             for listener in store.users:
                 listener.touch()
 
@@ -122,10 +126,14 @@ class Cluster:
             self._announce(step, message)
 
     def close(self) -> None:
-        for subscription in (*self._stores.values(), *self._schemas.values(), self._discovery):
-            if subscription:
-                subscription.close()
+        for subscription in (*self._stores.values(), *self._others.values()):
+            subscription.close()
         self.api.close()
+
+    def _drop(self, subscription: Subscription[Any]) -> None:
+        subscription.close()
+        self._lost.discard(subscription)
+        self._stale.discard(subscription)
 
     def _scopes(self, query: Query) -> tuple[Query, Query, Query]:
         """The feeds that can answer a query, narrowest first."""

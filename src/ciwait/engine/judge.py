@@ -10,6 +10,7 @@ from ciwait.engine.goals.objects import KIND_RETRY
 from ciwait.engine.goals.refusals import refusal
 from ciwait.engine.phase import Life
 from ciwait.engine.progress import ProgressLog
+from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
@@ -20,16 +21,25 @@ from ciwait.rules.scene import Scene
 
 
 class Judge:
-    def __init__(self, plan: Plan, progress: ProgressLog, add_wait: Callable[[Wait], Life]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        progress: ProgressLog,
+        rollouts: Rollouts,
+        add_wait: Callable[[Wait], Life],
+    ) -> None:
         self._plan, self._progress, self._add_wait = plan, progress, add_wait
+        self._rollouts = rollouts
 
     def look(self, tracker: Tracker, now: float) -> Look:
         snapshot = ClusterSnapshot(tracker.cluster, tracker, now)
         started, latest = tracker.server_time(0), tracker.latest
+        done_at = self._rollouts.done_at
+        rolled_out_at = None if done_at is None else started + done_at
         return Look(
             tracker.cluster,
             snapshot,
-            Scene(snapshot, started + now, started, self._plan.rules, latest.memory),
+            Scene(snapshot, started + now, started, self._plan.rules, latest.memory, rolled_out_at),
             now,
             latest.presence.has_appeared,
             partial(self._warn, tracker),
@@ -51,6 +61,7 @@ class Judge:
         if timer > latest.at:
             latest.timer = timer
         latest.assessment, latest.memory, latest.at = assessment, scene.memory(), now
+        latest.awaits_rollout = scene.awaits_rollout
         latest.wait = assessment.wait or latest.wait
         latest.presence = latest.presence.after(assessment, now)
         latest.wake_at = scene.wake_at - scene.started

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Set
 from math import inf
 
+from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.plan import Wait
 from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_of
@@ -14,6 +15,7 @@ class OtherWaits:
         self._keep_going = keep_going
         self.failed_at = inf  # when the first blocking wait ended badly
         self.latest_deadline = 0.0
+        self.rollouts = Rollouts()
         self.open: set[Tracker] = set()  # blocking, and not ended
         self.starting: set[Tracker] = set()  # what a fault elsewhere may be waiting for
         self.starting_parts: dict[Tracker, Set[str]] = {}  # the same, within one wait
@@ -42,6 +44,7 @@ class OtherWaits:
         self._wake_those_on_hold()
 
     def update(self, tracker: Tracker, now: float) -> None:
+        self.rollouts.update(tracker, now)
         before = self._outlook()
         if not self._creating:
             self._quiet += now - self._quiet_since

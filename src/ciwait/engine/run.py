@@ -58,7 +58,8 @@ class Run:
         self._names: set[str] = set()
         self._touched: set[Tracker] = set()
         self._timers, self._waits = Timers(), OtherWaits(options.keep_going)
-        fresh, judge = FreshReads(options.connect_timeout), Judge(plan, progress, self._add_wait)
+        fresh = FreshReads(options.connect_timeout)
+        judge = Judge(plan, progress, self._waits.rollouts, self._add_wait)
         self._lifecycle = Lifecycle(judge, self._waits, fresh, progress)
         self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
         self._rest_until = 0.0

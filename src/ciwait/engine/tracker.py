@@ -28,6 +28,7 @@ class Judgement:
     memory: Memory = field(default_factory=Memory)
     subscriptions: set[Subscription[Any]] = field(default_factory=set)
     presence: Presence = field(default_factory=Presence)
+    awaits_rollout: bool = False  # it asked whether the run's workloads have rolled out
     at: float = 0
     timer: float = -inf  # it rests on this moment having passed
     wake_at: float = inf

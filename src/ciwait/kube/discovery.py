@@ -17,6 +17,7 @@ _AGGREGATED = ",".join(
 )
 
 
+@dataclass(frozen=True, slots=True)
 class KindsRead:
     def run(self, reader: Reader) -> None:
         began = reader.client.now()

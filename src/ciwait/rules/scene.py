@@ -55,6 +55,7 @@ class Scene:
         started: float,
         rules: Sequence[KindRule] = (),
         before: Memory | None = None,
+        rolled_out_at: float | None = -inf,
     ) -> None:
         self.snapshot = snapshot
         self.now = now
@@ -63,6 +64,8 @@ class Scene:
         self._before = before or Memory()
         self._values = dict(self._before.values)
         self._stretches: dict[tuple[Stretch, Hashable], float] = {}
+        self._rolled_out_at = rolled_out_at
+        self.awaits_rollout = False
         self.wake_at = inf  # when time alone may change the verdict
         self.timer = -inf  # the latest timer that the verdict rests on
 
@@ -95,6 +98,14 @@ class Scene:
         is_news = not self.first_look and latest + 1 > self.started
         before = self.first(marker, about, -inf if is_news else count)
         return count > before or latest >= self.started
+
+    def rolled_out_at(self) -> float | None:
+        """Since when the run's workloads, Jobs and custom resources have all passed, if they have.
+
+        A wait that asks counts as rolled out itself, so it asks only once its own pods are ready.
+        """
+        self.awaits_rollout = True
+        return None if self._rolled_out_at is None else max(self._rolled_out_at, self.started)
 
     def reached(self, moment: float) -> bool:
         if self.now < moment:
