@@ -11,7 +11,7 @@ from ciwait.model.plan import Resource, Wait
 from ciwait.model.pods import Event, Pod
 from ciwait.rules.diagnosis.diagnose import Case, diagnose
 from ciwait.rules.policy.deadlines import Limits, conclude
-from ciwait.rules.policy.patience import standing
+from ciwait.rules.policy.patience import weigh_faults
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.assess import assess, query_for
 
@@ -83,7 +83,7 @@ class Watcher:
         scene = self._scene(seconds)
         self.assessment = assess(self.wait, self.query, scene, lambda _: self.wait)
         self.memory, self.wake_at = scene.memory(), scene.wake_at - self.started
-        stands = standing(self.assessment.faults, others_starting=False, last_other_passed=-inf)
+        stands = weigh_faults(self.assessment.faults, others_starting=False, last_other_passed=-inf)
         limits = Limits(self.wait.timeout, inf, inf)
         self.ending = conclude(self.assessment, self.wait, stands, limits, seconds)
         return self.ending.status if self.ending else "waiting"

@@ -22,7 +22,7 @@ _SOUNDS_BAD = re.compile(r"error|fatal|panic|exception|fail|cannot|denied|refuse
 
 
 @dataclass(slots=True)
-class _Log:
+class _FaultLog:
     run: tuple[str, int] | None = None  # the pod and the death that were asked for last
     had_last_try: bool = False
     asked_at: float = 0
@@ -35,7 +35,7 @@ class _Fetch:
     owner: "FaultLogs"
     tracker: Tracker
     request: LogRequest
-    log: _Log
+    log: _FaultLog
 
     def receive(self, update: Update) -> None:
         request, log = self.request, self.log
@@ -54,7 +54,7 @@ class _Fetch:
 class FaultLogs:
     def __init__(self, progress: ProgressLog) -> None:
         self._progress = progress
-        self._logs: dict[Tracker, dict[tuple[str, str, str], _Log]] = {}
+        self._logs: dict[Tracker, dict[tuple[str, str, str], _FaultLog]] = {}
         self._queued: deque[_Fetch] = deque()
         self._running = 0
 
@@ -68,7 +68,7 @@ class FaultLogs:
         faults = tracker.assessment.faults if tracker.assessment else []
         owners = {id(fault): finding for finding, fault in faults}
         for fault, *_ in merge(fault for _, fault in faults)[:_MOST_GROUPS]:
-            log = self._logs.setdefault(tracker, {}).setdefault(fault.group, _Log())
+            log = self._logs.setdefault(tracker, {}).setdefault(fault.group, _FaultLog())
             if fault.failures:
                 self._fetch(tracker, owners[id(fault)], fault, log, now)
             if fault.quiet or not self._progress.is_news(tracker, (fault.group, True)):
@@ -89,7 +89,7 @@ class FaultLogs:
         owners = {id(fault): finding for finding, fault in faults}
         logs = self._logs.setdefault(tracker, {})
         for fault, *_ in merge(fault for _, fault in faults)[:_MOST_GROUPS]:
-            log = logs.setdefault(fault.group, _Log())
+            log = logs.setdefault(fault.group, _FaultLog())
             lacking = not (log.excerpt and log.excerpt.lines)
             self._fetch(tracker, owners[id(fault)], fault, log, now, last_try=lacking)
         return not any(log.pending for log in logs.values())
@@ -103,7 +103,7 @@ class FaultLogs:
         tracker: Tracker,
         finding: Finding,
         fault: Fault,
-        log: _Log,
+        log: _FaultLog,
         now: float,
         *,
         last_try: bool = False,

@@ -7,7 +7,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.verdict import waiting
-from ciwait.rules.policy.patience import has_fault_of_its_own, retries_soon, standing
+from ciwait.rules.policy.patience import has_fault_of_its_own, retries_soon, weigh_faults
 from tests.support.statuses import below, container, ended, failed_attempts, obj, pod
 from tests.support.world import START
 
@@ -36,7 +36,7 @@ def test_hope_gives_one_more_attempt_after_the_others_pass(
 ):
     fault = Fault(Cause(cause), POD, "", "", due=True, attempt_began=attempt_began)
     faults = [(Finding(POD, wait(fail_mode=mode), waiting("")), fault)]
-    assert standing(faults, others_starting=others_starting, last_other_passed=60) == expected
+    assert weigh_faults(faults, others_starting=others_starting, last_other_passed=60) == expected
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,9 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
     # A dependency that ends the run leaves what waited for it unfinished, not failed.
     ending_the_run = others.run_has_failed and put_off_for is not None
     may_be_cured = others.any_starting or bool(parts) or ending_the_run
-    decision = standing(faults, others_starting=may_be_cured, last_other_passed=others.last_passed)
+    decision = weigh_faults(
+        faults, others_starting=may_be_cured, last_other_passed=others.last_passed
+    )
     if decision is Decision.PUT_OFF:
         if parts:
             return Patience(decision, Names(tuple(sorted(parts)), len(parts)))
@@ -82,7 +84,7 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
             return Patience(decision, others.starting())
         return Patience(decision, put_off_for, awaits_own_attempt=not ending_the_run)
     if decision is Decision.FAILS:
-        curable = standing(faults, others_starting=True, last_other_passed=others.last_passed)
+        curable = weigh_faults(faults, others_starting=True, last_other_passed=others.last_passed)
         if (
             curable is Decision.PUT_OFF
             and (names := others.retrying(most_failures(assessment))).total
@@ -95,7 +97,7 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
     return Patience(decision)
 
 
-def standing(
+def weigh_faults(
     faults: Sequence[tuple[Finding, Fault]], *, others_starting: bool, last_other_passed: float
 ) -> Decision:
     due = [(f.wait.fail_mode, fault) for f, fault in faults if fault.due]
