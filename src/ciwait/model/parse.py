@@ -4,11 +4,12 @@ from sys import intern
 from typing import Any, Literal
 
 from ciwait.model.objects import Obj, Owner, group_of, read_conditions
-from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Probe
+from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Port, Probe, ProbeRequest
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
 
 # It repeats the whole manifest, a Secret's data included.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_PROBE_ACTIONS = ("httpGet", "tcpSocket", "grpc", "exec")
 _NOTHING: Json = {}
 _MOST_SHARED = 4096
 _shared: dict[Any, Any] = {}
@@ -103,6 +104,7 @@ def _pod_fields(raw: Json, conditions: Any) -> tuple[Any, ...]:
             for volume in as_maps(spec.get("volumes"))
             if "persistentVolumeClaim" in volume
         ),
+        as_text(status.get("podIP")),
     )
 
 
@@ -110,30 +112,57 @@ def _container_spec(item: Json, *, init: bool) -> ContainerSpec:
     role: Literal["init", "sidecar", "main"] = "main"
     if init:
         role = "sidecar" if item.get("restartPolicy") == "Always" else "init"
+    ports = tuple(map(_port, as_maps(item.get("ports"))))
     spec: ContainerSpec = _share(
         ContainerSpec(
             as_text(item.get("name")),
             as_text(item.get("image")),
             role,
             as_text(dig(item, "resources", "limits", "memory")),
-            _probe(item.get("readinessProbe")),
-            _probe(item.get("livenessProbe")),
-            _probe(item.get("startupProbe")),
+            _probe(item.get("readinessProbe"), ports),
+            _probe(item.get("livenessProbe"), ports),
+            _probe(item.get("startupProbe"), ports),
             bool(dig(item, "lifecycle", "postStart")),
             item.get("terminationMessagePolicy") == "FallbackToLogsOnError",
+            ports,
+            _invocation(item) if role == "init" else (),
         )
     )
     return spec
 
 
-def _probe(value: object) -> Probe | None:
+def _port(item: Json) -> Port:
+    protocol = as_text(item.get("protocol")) or "TCP"
+    return Port(as_text(item.get("name")), as_count(item.get("containerPort")), protocol)
+
+
+def _invocation(item: Json) -> tuple[str, ...]:
+    values = [variable.get("value") for variable in as_maps(item.get("env"))]
+    lists = (item.get("command"), item.get("args"), values)
+    return tuple(as_text(text) for each in lists if isinstance(each, list) for text in each if text)
+
+
+def _probe(value: object, ports: tuple[Port, ...]) -> Probe | None:
     if not isinstance(value, dict):
         return None
     return Probe(
         as_count(value.get("initialDelaySeconds")),
         as_count(value.get("periodSeconds")) or 10,
         as_count(value.get("failureThreshold")) or 3,
+        as_count(value.get("timeoutSeconds")) or 1,
+        _probe_request(value, ports),
     )
+
+
+def _probe_request(probe: Json, ports: tuple[Port, ...]) -> ProbeRequest:
+    action = next((key for key in _PROBE_ACTIONS if key in probe), "")
+    fields = as_map(probe.get(action))
+    given = fields.get("port")
+    port: int | str = as_count(given)
+    if isinstance(given, str) and not given.isdecimal():
+        port = next((each.number for each in ports if each.name == given), given)
+    rest = [item for item in fields.items() if item[1] and item[0] not in ("port", "host")]
+    return ProbeRequest(action, port, as_text(fields.get("host")), repr(sorted(rest)))
 
 
 def _container(spec: ContainerSpec, status: Json) -> Container:

@@ -6,10 +6,27 @@ from typing import Literal, NamedTuple
 from ciwait.model.objects import Obj
 
 
+class Port(NamedTuple):
+    name: str
+    number: int
+    protocol: str
+
+
+class ProbeRequest(NamedTuple):
+    """Equal for two probes that ask the same. Never print `detail`: it may hold a token."""
+
+    action: str  # httpGet, tcpSocket, grpc or exec
+    port: int | str  # a name only if the container has no such port; 0 for exec
+    host: str
+    detail: str  # the path, headers, service or command
+
+
 class Probe(NamedTuple):
     initial_delay: int
     period: int
     failure_threshold: int
+    timeout: int
+    request: ProbeRequest
 
     @property
     def window(self) -> int:
@@ -27,6 +44,9 @@ class ContainerSpec(NamedTuple):
     startup: Probe | None
     post_start: bool
     log_as_message: bool  # its termination message may be the end of its log
+    ports: tuple[Port, ...]
+    # An init container's command, arguments and env values. Never print them.
+    invocation: tuple[str, ...]
 
 
 class Exit(NamedTuple):
@@ -59,6 +79,7 @@ class Pod(Obj):
     ready: bool
     containers: tuple[Container, ...]  # init containers first
     claims: tuple[str, ...]
+    ip: str
 
     @property
     def finished(self) -> bool:
