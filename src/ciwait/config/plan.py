@@ -24,6 +24,7 @@ from ciwait.config.typed import typed_object
 from ciwait.config.waitfile import read_rules, read_wait_file
 from ciwait.model.errors import InputError, Location, Problem
 from ciwait.model.plan import KindRule, Plan, Resource, Wait
+from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
 
 _INLINE = "waits input"
@@ -66,12 +67,14 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
         sources = _sources(request, stdin, findings)
         drafts = _from_command_line(request, findings)
         shared: Settings = {}
-        rules = []
+        rules, secrets = [], []
         for content in read_contents(sources, findings, incomplete=False):
             with findings.collecting():
                 if isinstance(content, Manifest):
                     skips, deleting = request.skips, request.deleting
                     drafts.append(read_manifest(*content, skips, findings, deleting=deleting))
+                    if content.root.get("kind") == "Secret":
+                        secrets.append(content.root)
                 else:
                     wait_file = read_wait_file(content, environ, findings)
                     drafts += wait_file.drafts
@@ -95,6 +98,7 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
             sweep=sweeps[0] if sweeps else None,
             skips=request.skips,
             sources=tuple(dict.fromkeys(source.argument for source in sources)),
+            secrets=secret_values(*secrets),
             warnings=(*request.warnings, *findings.warnings),
         )
 

@@ -16,6 +16,7 @@ from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.errors import InputError, Problem, status_of
 from ciwait.model.plan import Plan, Wait
+from ciwait.model.secrets import SecretValues
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import Scene
 
@@ -27,9 +28,10 @@ class Judge:
         progress: ProgressLog,
         rollouts: Rollouts,
         add_wait: Callable[[Wait], Life],
+        hide: Callable[[SecretValues], None],
     ) -> None:
         self._plan, self._progress, self._add_wait = plan, progress, add_wait
-        self._rollouts = rollouts
+        self._rollouts, self._hide = rollouts, hide
 
     def look(self, tracker: Tracker, now: float) -> Look:
         snapshot = ClusterSnapshot(tracker.cluster, tracker, now)
@@ -44,6 +46,7 @@ class Judge:
             latest.presence.has_appeared,
             partial(self._warn, tracker),
             self._add_wait,
+            self._hide,
         )
 
     def judge(self, tracker: Tracker, now: float) -> None:

@@ -24,6 +24,7 @@ from ciwait.model.clock import Clock
 from ciwait.model.options import RunOptions
 from ciwait.model.plan import Plan, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
+from ciwait.model.secrets import SecretValues
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
 
@@ -33,6 +34,8 @@ _CHEAP_TURN, _REST, _LONGEST_REST = 0.01, 8, 0.5
 
 class Audience(Protocol):
     def emit(self, record: Record) -> None: ...
+
+    def hide(self, secrets: SecretValues) -> None: ...
 
     def flush(self) -> None: ...
 
@@ -59,7 +62,7 @@ class Run:
         self._touched: set[Tracker] = set()
         self._timers, self._waits = Timers(), OtherWaits(options.keep_going)
         fresh = FreshReads(options.connect_timeout)
-        judge = Judge(plan, progress, self._waits.rollouts, self._add_wait)
+        judge = Judge(plan, progress, self._waits.rollouts, self._add_wait, audience.hide)
         self._lifecycle = Lifecycle(judge, self._waits, fresh, progress)
         self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
         self._rest_until = 0.0
@@ -106,6 +109,7 @@ class Run:
         waits = (*self._plan.waits, *filter(None, [self._plan.sweep]))
         clusters = [self._clusters[wait.context] for wait in waits]
         namespaces = (w.namespace or c.namespace for w, c in zip(waits, clusters, strict=True))
+        self._audience.hide(self._plan.secrets)
         self._audience.emit(
             Started(
                 tuple(wait.name for wait in self._plan.waits),

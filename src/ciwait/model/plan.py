@@ -1,9 +1,10 @@
 """What to wait for. Durations are seconds, and expressions are already checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ciwait.model.errors import Location
+from ciwait.model.secrets import SecretValues
 
 State = Literal["ready", "exists", "deleted"]
 FailMode = Literal["hope", "immediate", "ignore"]
@@ -128,4 +129,5 @@ class Plan:
     sweep: Wait | None = None
     skips: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # input files, for the log's first line
+    secrets: SecretValues = field(default_factory=SecretValues)  # of the manifests
     warnings: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
+from ciwait.model.secrets import SecretValues
 from ciwait.rules.scene import Scene
 
 
@@ -25,6 +26,7 @@ class Look:
     has_appeared: bool
     warn: Callable[[str], None]
     add_wait: Callable[[Wait], Life]  # it gets a name that no other wait has
+    hide: Callable[[SecretValues], None]  # from every output, from now on
 
 
 class Goal(Protocol):
