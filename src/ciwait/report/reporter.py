@@ -7,10 +7,12 @@ from importlib import import_module
 from typing import TextIO
 
 from ciwait.model.options import Outputs
-from ciwait.model.records import Record, RunResult
+from ciwait.model.records import Record, RunResult, Started
+from ciwait.model.secrets import SecretValues
 from ciwait.report import files, github, summary
 from ciwait.report.json_report import JsonLog
 from ciwait.report.log import Log
+from ciwait.report.masking import Mask
 from ciwait.report.stream import STDOUT, Stream, defuse
 from ciwait.report.text import one_line
 
@@ -34,10 +36,16 @@ class Reporter:
         self._environ = environ
         self._stdout, self._stderr = Stream(stdout), Stream(stderr)
         self._complaints: list[str] = []
+        self._mask = Mask()
         self._log = _open_log(outputs, environ, self._stdout)
 
+    def hide(self, secrets: SecretValues) -> None:
+        self._mask.hide(secrets)
+
     def emit(self, record: Record) -> None:
-        self._log.emit(record)
+        if isinstance(record, Started):
+            self._mask.spare((*record.waits, *record.namespaces, *record.contexts))
+        self._log.emit(self._mask.record(record))
 
     def flush(self) -> None:
         self._log.flush()
@@ -48,6 +56,7 @@ class Reporter:
                 import_module(FORMATS[name])
 
     def finish(self, result: RunResult) -> None:
+        result = self._mask.record(result)
         # Files come first, since a stalled reader of the log could block the rest.
         written = self._write_reports(result)
         self._write_step_files(result, written)

@@ -82,6 +82,9 @@ class VirtualRun(Run):
         self.records.append(record)
         self._reporter.emit(record)
 
+    def hide(self, secrets):
+        self._reporter.hide(secrets)
+
     def flush(self):
         self._reporter.flush()
 
