@@ -2,9 +2,10 @@
 
 import pytest
 
+from ciwait.model.errors import ApiError
 from tests.support.deploys import PASSED, blames, statuses
-from tests.support.manifests import config_map, deployment
-from tests.support.virtual.scripts import starts
+from tests.support.manifests import config_map, deployment, job
+from tests.support.virtual.scripts import crashes, starts
 
 
 def test_a_skip_does_not_turn_the_run_green_on_an_old_read(ciwait, site):
@@ -63,3 +64,49 @@ def test_an_outage_is_an_error_only_if_it_outlasts_the_deadline(
     run = ciwait("deploy/web", "--timeout=1m", within=61).finish(code)
     assert run.log.count("lost contact") == 1
     assert run.seconds == pytest.approx(min(back_at, 60), abs=1)
+
+
+@pytest.mark.parametrize(("seconds", "timeout"), [(13, "5m"), (13, "5s"), (6, "0")])
+def test_a_slow_list_is_not_a_cluster_that_is_down(ciwait, cluster, site, seconds, timeout):
+    site.settled()
+    cluster.faults.delay("Pod", by=seconds)
+    assert ciwait("deploy/web", f"--timeout={timeout}").finish(0).seconds < seconds + 1
+
+
+def test_a_read_that_failed_and_then_froze_gets_a_fresh_attempt(ciwait, cluster, site, pods):
+    pod = site.launch(deployment("web"))
+    cluster.at(50, cluster.faults.freeze)
+    cluster.at(51, pods.settle, pod)
+    cluster.at(59.9, cluster.faults.fail, "Pod", error=ApiError(429, "too many requests"))
+    cluster.at(60.1, cluster.faults.heal)
+    cluster.at(60.1, cluster.faults.delay, "Pod", by=600)
+    cluster.at(61, cluster.faults.heal)
+    assert ciwait("deploy/web", "--timeout=1m", within=70).finish(0).seconds < 65
+
+
+class TestATokenThatExpires:
+    def test_a_job_that_completes_later_passes(self, ciwait, cluster, site, pods):
+        pod = site.launch(job("migrate"))
+        cluster.at(15, cluster.faults.expire_token)
+        cluster.at(60, pods.succeed, pod)
+        assert ciwait("job/migrate", within=62).finish(0).seconds < 61
+
+    def test_a_hold_ends_on_the_word_of_a_living_watch(self, ciwait, cluster, site):
+        site.apply(deployment("web", play=starts(after=40), probe=False))
+        cluster.at(15, cluster.faults.expire_token)
+        run = ciwait("deploy/web").finish(0)
+        assert 45 <= run.seconds < 50
+        assert "lost contact" not in run.log
+
+    def test_a_crash_still_fails(self, ciwait, cluster, site):
+        site.apply(deployment("web", play=crashes(after=2, code=7)))
+        cluster.at(1, cluster.faults.expire_token)
+        blames(ciwait("deploy/web", within=120), 1, "crash-loop")
+
+    def test_a_silent_watch_is_no_proof(self, ciwait, cluster, site):
+        site.launch(deployment("web"))
+        cluster.at(15, cluster.faults.expire_token)
+        cluster.at(15, cluster.faults.freeze)
+        run = ciwait("deploy/web", "--timeout=2m", within=130).finish(4)
+        assert run.wait.diagnoses[0].cause == "credentials"
+        assert "the token expired at noon" in run.log

@@ -1,17 +1,18 @@
 """One cluster: which feeds are open on it, and whether it is in reach."""
 
-from collections import Counter
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from ciwait.cache.inbox import Delivery, Inbox, Recipient
+from ciwait.cache.scopes import Scope, Scopes, exact, wider
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
 from ciwait.kube.api import ClusterApi, Read, Reading
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.updates import Loaded, Polling, Refused, Trouble, Update
 from ciwait.model.clock import Clock
-from ciwait.model.errors import ApiError, ClusterError, Unreachable
+from ciwait.model.errors import ApiError, ClusterError, TooMany, Unreachable
 from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind, StatusSchema
 from ciwait.model.options import RunOptions
 from ciwait.model.query import Query
@@ -19,9 +20,7 @@ from ciwait.model.records import Step
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.wait.kind_names import Catalog
 
-# Past these, one wider feed is cheaper than many narrow ones.
-_MOST_IN_A_NAMESPACE = 4
-_MOST_NAMESPACES = 8
+_GATHER = 0.1  # how long reads may wait for others that they could share a feed with
 
 
 class Cluster:
@@ -42,6 +41,10 @@ class Cluster:
         self.log_readers: set[Reading] = set()
         self._options, self._inbox, self._announce = options, inbox, announce
         self._stores: dict[Query, Store] = {}
+        self._scopes = Scopes()
+        self._merged: dict[Query, Store] = {}  # by each query that it was opened for
+        self._first_reads: list[Store] = []  # the latest by name
+        self._first_reads_at = -inf
         self._wanted: dict[Query, set[Listener]] = {}
         self._stale: set[Subscription[Any]] = set()
         self._whole: set[Kind] = set()
@@ -83,6 +86,7 @@ class Cluster:
         """None: it is opened by `start_reads`, once all that is wanted is known."""
         if query.whole and query.kind not in (SECRET, CONFIG_MAP):
             self._whole.add(query.kind)
+        query = self._as_read(query)
         store = self._existing(query)
         if store is None:
             self._wanted.setdefault(query, set()).add(listener)
@@ -96,29 +100,22 @@ class Cluster:
         for query in [query for query in self._stores if query.kind == kind]:
             store = self._stores.pop(query)
             self._drop(store)
+            self._merged = {q: s for q, s in self._merged.items() if s is not store}
             for listener in store.users:
                 listener.touch()
 
-    def start_reads(self, now: float) -> None:
+    def start_reads(self, now: float, deadline: float) -> None:
+        self.api.allow_until(deadline)
         if stale := [subscription for subscription in self._stale if subscription.can_refresh(now)]:
             self.api.drop_idle_connections()  # they may have been frozen silently
             for subscription in stale:
                 subscription.refresh(now)
         self._stale.clear()
-        if not self._wanted:
-            return
-        narrow = {self._scopes(query)[0] for query in self._wanted} | self._stores.keys()
-        in_namespace = Counter(self._scopes(query)[1] for query in narrow)
-        namespaces = Counter(self._scopes(query)[2] for query in in_namespace)
-        for query, listeners in self._wanted.items():
-            exact, namespace, everywhere = self._scopes(query)
-            scope = exact
-            if namespaces[everywhere] > _MOST_NAMESPACES and everywhere not in self._stores:
-                scope = everywhere
-            elif in_namespace[namespace] > _MOST_IN_A_NAMESPACE and namespace not in self._stores:
-                scope = namespace
-            (self._existing(query) or self._open(scope)).waiters |= listeners
-        self._wanted.clear()
+        gathering = now < self._first_reads_at + _GATHER and any(
+            not (store.loaded or store.refused) for store in self._first_reads
+        )
+        if self._wanted and not gathering:
+            self._open_wanted(now)
 
     def say_once(self, step: Step, message: str) -> None:
         if message not in self._said:
@@ -135,38 +132,52 @@ class Cluster:
         self._lost.discard(subscription)
         self._stale.discard(subscription)
 
-    def _scopes(self, query: Query) -> tuple[Query, Query, Query]:
-        """The feeds that can answer a query, narrowest first."""
-        kind, whole = query.kind, query.whole or query.kind in self._whole
-        exact = Query(kind, query.namespace, query.name, query.labels, query.fields, whole)
-        if kind == SECRET and whole:  # never read the content of more Secrets than were named
-            return exact, exact, exact
-        return (
-            exact,
-            Query(kind, query.namespace, "", "", query.fields, whole),
-            Query(kind, "", "", "", query.fields, whole),
-        )
+    def _as_read(self, query: Query) -> Query:
+        """Once one wait needs a kind whole, all read it so, and can share feeds."""
+        is_whole = query.whole or query.kind not in self._whole
+        return query if is_whole else query._replace(whole=True)
 
     def _existing(self, query: Query) -> Store | None:
-        exact, *wider = self._scopes(query)
-        if exact in self._stores:
-            return self._stores[exact]
-        stores = (self._stores.get(scope) for scope in wider)
+        if store := self._merged.get(query) or self._stores.get(exact(query)):
+            return store
+        stores = (self._stores.get(scope) for scope in wider(query))
         return next((store for store in stores if store and not store.refused), None)
 
-    def _open(self, query: Query) -> Store:
-        self._stores[query] = Store(self, query, self._options)
-        return self._stores[query]
+    def _open_wanted(self, now: float) -> None:
+        wanted: dict[Query, set[Listener]] = {}
+        for query, listeners in self._wanted.items():
+            wanted.setdefault(self._as_read(query), set()).update(listeners)
+        self._wanted.clear()
+        chosen = self._scopes.choose([query for query in wanted if not self._existing(query)])
+        stores = {
+            query: self._existing(query) or self._open(query, chosen[query]) for query in wanted
+        }
+        for query, store in stores.items():
+            store.waiters |= wanted[query]
+            if store.loaded or store.refused:
+                store.touch_waiters()
+        if by_name := [store for store in stores.values() if store.query.name]:
+            self._first_reads, self._first_reads_at = by_name, now
+
+    def _open(self, query: Query, scope: Scope) -> Store:
+        if scope.query not in self._stores:
+            self._stores[scope.query] = Store(self, scope.query, self._options, scope.most)
+        store = self._stores[scope.query]
+        if scope.query.labels not in ("", query.labels):
+            self._merged[query] = store
+        return store
 
     def on_update(self, subscription: Subscription[Any], update: Update) -> None:
         was_lost = self.contacted and self.out_of_reach
+        if isinstance(update, Refused) and isinstance(subscription, Store):
+            self._on_refusal(subscription, update.error)
         match update:
             case Refused(ApiError(status=404) as error):
                 self.contacted, self.last_error = True, error
             case Trouble(error):
                 self._on_trouble(subscription, error)
                 return
-            case Loaded() | Refused(ApiError()):
+            case Loaded() | Refused(ApiError() | TooMany()):
                 self.contacted = True
             case Polling(denied=False):
                 self.say_once("note", f"watches on {self._name} keep breaking, so it is polled")
@@ -176,6 +187,12 @@ class Cluster:
             self._lost.discard(subscription)
         if was_lost and not self.out_of_reach:
             self._announce("note", f"contact with {self._name} is back")
+
+    def _on_refusal(self, store: Store, error: Exception) -> None:
+        """What shared it asks again, and gets narrower feeds."""
+        if isinstance(error, TooMany):
+            del self._stores[store.query]
+        self._scopes.found_too_large(store.query, error.size if isinstance(error, TooMany) else inf)
 
     def _on_trouble(self, subscription: Subscription[Any], error: ClusterError) -> None:
         self.last_error = error

@@ -61,6 +61,7 @@ class ClusterSnapshot:
         ]
 
     def events(self, query: Query, uid: str) -> Sequence[Event] | None:
+        query = query._replace(about=uid)
         store = self._store(query)
         if store is None:
             return None if self._cannot_be_read(query) else ()

@@ -32,13 +32,13 @@ def _value(index: str, obj: Obj) -> str | None:
 
 
 class Store(Subscription[Sequence[Obj]]):
-    def __init__(self, host: Host, query: Query, options: RunOptions) -> None:
+    def __init__(self, host: Host, query: Query, options: RunOptions, most: int | None) -> None:
         self.query, self._options = query, options
         self.departed: dict[tuple[str, str], Obj] = {}
         self.readers: dict[Bucket, set[Listener]] = {}
         self._objects: dict[tuple[str, str], Obj] = {}
         self._indexes: dict[str, dict[str, dict[int, Obj]]] = {}
-        super().__init__(host, Feed(query, options), optional=query.kind == EVENT)
+        super().__init__(host, Feed(query, options, most=most), optional=query.kind == EVENT)
 
     def bucket(self, index: str, value: str) -> Collection[Obj]:
         if index not in self._indexes:

@@ -6,9 +6,19 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ciwait.cache.inbox import Recipient
 from ciwait.kube.api import Read, Reading
-from ciwait.kube.updates import Changed, Loaded, Polling, Refused, Resumed, Trouble, Update, Verbs
+from ciwait.kube.updates import (
+    Changed,
+    Loaded,
+    Polling,
+    Refused,
+    Resumed,
+    Trouble,
+    Update,
+    Verbs,
+    Watching,
+)
 from ciwait.model.clock import Clock
-from ciwait.model.errors import ClusterError
+from ciwait.model.errors import ClusterError, rejects_credentials
 from ciwait.model.objects import Obj
 from ciwait.model.workloads import has_finished
 
@@ -16,6 +26,8 @@ T = TypeVar("T")
 
 # An optional read that has not answered for this long is done without.
 _OPTIONAL_PATIENCE = 3
+# A server sends a bookmark about once a minute, on every watch but those of events.
+_WATCH_IS_ALIVE = 75
 
 
 class Listener(Protocol):
@@ -38,6 +50,7 @@ class _Attempt:
 
     def __init__(self, subscription: "Subscription[Any]", host: Host, read: Read) -> None:
         self._subscription = subscription
+        self.began_at = host.clock.now()
         self.reading = host.start(read, self, has_worked=subscription.loaded)
 
     def receive(self, update: Update) -> None:
@@ -51,6 +64,9 @@ class Subscription(Generic[T]):
         self.loaded = False
         self.read_at = -inf  # the last complete read is at least this recent
         self.heard_at = -inf
+        self.took = 0.0  # that read
+        self.last_try_at = -inf
+        self.on_last_try = False
         self.trusted = False  # no trouble since that read
         self.lost: ClusterError | None = None
         self.lost_at = inf
@@ -61,6 +77,8 @@ class Subscription(Generic[T]):
         self._host, self._read = host, read
         self._current: _Attempt | None = None
         self._rest_until = -inf
+        self._watch_heard_at = -inf
+        self._held_back: list[Update] = []  # from the watch, during a new read
         self._next: _Attempt | None = _Attempt(self, host, read)  # takes over once it has read
 
     @property
@@ -83,6 +101,16 @@ class Subscription(Generic[T]):
         if self.can_refresh(now):
             self._next = _Attempt(self, self._host, self._read_again())
 
+    def began_before(self, moment: float) -> bool:
+        return self._next is not None and self._next.began_at < moment
+
+    def try_afresh(self, now: float) -> None:
+        """For a read that has failed, or may be frozen."""
+        if self._next:
+            self._next.reading.stop()
+        self._next = _Attempt(self, self._host, self._read_again())
+        self.last_try_at, self.on_last_try = now, True
+
     def reconnect(self) -> None:
         if self._current:
             self._current.reading.hang_up()
@@ -96,11 +124,39 @@ class Subscription(Generic[T]):
         now = self._host.clock.now()
         if attempt is not self._next and attempt is not self._current:
             return
+        if attempt is self._current and isinstance(update, Changed | Watching | Trouble):
+            self._watch_heard_at = -inf if isinstance(update, Trouble) else now
         if self._next and attempt is not self._next:
             # The read under way may be older than this, and would then undo it.
             if isinstance(update, Changed):
                 self._change([change for change in update.changes if _is_for_good(*change)])
-            return
+            self._held_back.append(update)
+        elif self._can_rely_on_watch(attempt, update, now):
+            self._rely_on_watch(now)
+        elif not isinstance(update, Watching):
+            self._apply(attempt, update, now)
+
+    def _can_rely_on_watch(self, attempt: _Attempt, update: Update, now: float) -> bool:
+        """With a token that has expired nothing can be read afresh, but an open watch goes on."""
+        shut_out = isinstance(update, Trouble) and rejects_credentials(update.error)
+        is_open = self._watch_heard_at > -inf
+        is_alive = self.optional or now - self._watch_heard_at < _WATCH_IS_ALIVE
+        return attempt is self._next and shut_out and is_open and is_alive
+
+    def _rely_on_watch(self, now: float) -> None:
+        assert self._next
+        self._next.reading.stop()
+        self._next, self.on_last_try = None, False
+        self.read_at = self.heard_at = now
+        self.trusted = True
+        held_back, self._held_back = self._held_back, []
+        for update in held_back:
+            if self._current:
+                self.receive(self._current, update)
+        self.touch_waiters()
+
+    def _apply(self, attempt: _Attempt, update: Update, now: float) -> None:
+        self.on_last_try = False
         match update:
             case Changed(changes):
                 self.heard_at = now
@@ -121,6 +177,9 @@ class Subscription(Generic[T]):
                 self.close()
                 self.waiters |= self.users
         self._host.on_update(self, update)
+        self.touch_waiters()
+
+    def touch_waiters(self) -> None:
         for listener in self.waiters:
             listener.touch()
         self.waiters.clear()
@@ -132,7 +191,9 @@ class Subscription(Generic[T]):
                 # Rereading something large must leave the server, and us, time for other work.
                 self._rest_until = now + (now - update.began)
             self._current, self._next = attempt, None
+            self._watch_heard_at, self._held_back = -inf, []
         self._load(update.value)
+        self.took = now - update.began
         self.read_at = self.heard_at = update.began
         self.loaded = self.trusted = True
         self.lost, self.lost_at = None, inf

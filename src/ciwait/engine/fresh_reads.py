@@ -10,6 +10,7 @@ from ciwait.engine.tracker import Tracker
 # Past a deadline, how long a read may go without progress, and how long one may keep failing.
 _SLOW = 5
 _FAILING = 3
+_FIRST_READ = 16  # nothing is known of how long it should take
 _BETWEEN_READS = 20  # with none under way, the next is about to begin: this is only a backstop
 # A watch that spoke this recently is taken to be alive.
 _RECENTLY = 1
@@ -38,7 +39,7 @@ class FreshReads:
         )
 
     def hopeless(self, tracker: Tracker, deadline: float, now: float) -> bool:
-        """Is it time to stop waiting for the cluster to answer?"""
+        """Is it time to stop waiting for the cluster to answer? Each read gets a last try first."""
         cluster = tracker.cluster
         answers = cluster.contacted or (cluster.api.has_worked and not cluster.out_of_reach)
         if not answers and now >= cluster.opened_at + self._connect_timeout:
@@ -49,10 +50,26 @@ class FreshReads:
         if tracker.goal.kind_lost_at > deadline + _FAILING:
             return True  # discovery keeps listing a kind whose every read is a 404
         needed = [read for read in tracker.latest.subscriptions if not read.optional]
-        lost_at = min((read.lost_at for read in needed), default=inf)
-        reads = [read.progress_at for read in needed if read.progress_at > -inf]
-        slow_at = max(reads) + _SLOW if reads else deadline + _BETWEEN_READS
-        return now >= min(lost_at + _FAILING, slow_at)
+        lost_at = min((read.lost_at for read in needed if not read.on_last_try), default=inf)
+        under_way = [read for read in needed if read.progress_at > -inf]
+        slow_at = max(
+            (_too_slow_at(read, answers=answers) for read in under_way),
+            default=deadline + _BETWEEN_READS,
+        )
+        if now < min(lost_at + _FAILING, slow_at):
+            return False
+        untried = [
+            read
+            for read in needed
+            if read.last_try_at < deadline
+            and (read.lost or (answers and read.began_before(deadline)))
+        ]
+        if untried:
+            cluster.api.drop_idle_connections()
+        for read in untried:
+            read.try_afresh(now)
+            read.waiters.add(tracker)
+        return not untried
 
     def _reread(self, tracker: Tracker, stale: Iterable[Subscription[Any]]) -> bool:
         confirmed = True
@@ -63,3 +80,8 @@ class FreshReads:
             read.waiters.add(tracker)
             confirmed = False
         return confirmed
+
+
+def _too_slow_at(read: Subscription[Any], *, answers: bool) -> float:
+    is_first = answers and not read.loaded and not read.lost and read.last_try_at == -inf
+    return read.progress_at + (_FIRST_READ if is_first else _SLOW + 2 * read.took)

@@ -14,7 +14,7 @@ from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
-from ciwait.model.errors import InputError, Problem, status_of
+from ciwait.model.errors import InputError, Problem, rejects_credentials, status_of
 from ciwait.model.plan import Plan, Wait
 from ciwait.model.secrets import SecretValues
 from ciwait.rules.diagnosis.roles import denial
@@ -95,6 +95,9 @@ def _with_refusals(
             raise InputError(Problem(f"field-selector: {error}", tracker.wait.location))
         if assessment.state == "denied" and own:
             return refusal(error, assessment.message)
-        if status_of(error) in (0, 401):  # nothing more will be read with these credentials
+        if rejects_credentials(error) and not own:
+            plural = query.kind.plural
+            cluster.say_once("warning", f"{plural} cannot be read; going on without: {error}")
+        elif status_of(error) in (0, 401):
             return refusal(error, "")
     return assessment

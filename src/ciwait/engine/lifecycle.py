@@ -8,6 +8,7 @@ from ciwait.engine.diagnoses import diagnoses_of
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.followed_logs import FollowedLogs
 from ciwait.engine.fresh_reads import FreshReads
+from ciwait.engine.goals.refusals import refusal
 from ciwait.engine.judge import Judge
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.phase import Phase
@@ -15,6 +16,7 @@ from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, merge
 from ciwait.model.causes import Cause
+from ciwait.model.errors import rejects_credentials
 from ciwait.rules.policy.deadlines import DEFAULT_WINDOW, Ending, Limits, conclude, limits_of
 from ciwait.rules.policy.patience import Decision, Patience, decide_patience
 
@@ -73,9 +75,15 @@ class Lifecycle:
         self._end(tracker, Ending("skipped"), now)
 
     def give_up(self, tracker: Tracker, now: float) -> None:
-        why = tracker.cluster.api.holdup() or tracker.cluster.last_error or "no answer"
-        tracker.outlook.message = f"the cluster is out of reach: {why}"
-        self._end(tracker, Ending("error", cause=Cause.CLUSTER_UNREACHABLE), now)
+        holdup, error = tracker.cluster.api.holdup(), tracker.cluster.last_error
+        if error and rejects_credentials(error) and not holdup:
+            tracker.outlook.message, cause = refusal(error, "").message, Cause.CREDENTIALS
+        else:
+            tracker.outlook.message = (
+                f"the cluster is out of reach: {holdup or error or 'no answer'}"
+            )
+            cause = Cause.CLUSTER_UNREACHABLE
+        self._end(tracker, Ending("error", cause=cause), now)
 
     def close_explicit_waits(self) -> None:
         """After a whole turn, when every wait on an object has seen the same change."""

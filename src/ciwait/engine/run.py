@@ -170,7 +170,7 @@ class Run:
 
     def _start_reads(self) -> None:
         for cluster in self._clusters.values():
-            cluster.start_reads(self._clock.now())
+            cluster.start_reads(self._clock.now(), self._waits.latest_deadline)
 
     def _report_outstanding(self, now: float) -> None:
         waits = tuple((t.wait.name, t.outlook.message) for t in self._trackers if t.life.is_open)

@@ -4,14 +4,19 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ciwait.kube.client import Client
+from ciwait.kube.feed import Feed
 from ciwait.kube.reader import Reader
 from ciwait.kube.stopwatch import Stopwatch
+from ciwait.kube.threads import Threads
 from ciwait.kube.transport import Transport
 from ciwait.kube.updates import Update
 
+# Shared by every cluster. Other reads are few, since whatever starts them counts them.
+_FEED_THREADS = Threads()
+
 
 class Read(Protocol):
-    """One thing to read, such as a `Feed`. It runs on a thread of its own."""
+    """One thing to read, such as a `Feed`. It does not run on the loop's thread."""
 
     def run(self, reader: Reader) -> None: ...
 
@@ -19,7 +24,8 @@ class Read(Protocol):
 class Reading(Protocol):
     """A read that is under way."""
 
-    progress_at: float
+    @property
+    def progress_at(self) -> float: ...
 
     def stop(self) -> None: ...
 
@@ -43,6 +49,9 @@ class ClusterApi(Protocol):
         self, read: Read, post: Callable[[Update], None], *, has_worked: bool = False
     ) -> Reading:
         """`has_worked`: this very read has, so a refusal is news."""
+
+    def allow_until(self, deadline: float) -> None:
+        """A request may take longer while there is more time left."""
 
     def holdup(self) -> str:
         """Why requests cannot be sent yet, if so."""
@@ -71,8 +80,11 @@ class RealApi:
         self, read: Read, post: Callable[[Update], None], *, has_worked: bool = False
     ) -> Reading:
         reader = Reader(self._client, read.run, post, has_worked=has_worked)
-        reader.start()
+        reader.start(_FEED_THREADS if isinstance(read, Feed) else None)
         return reader
+
+    def allow_until(self, deadline: float) -> None:
+        self._client.deadline = deadline
 
     def holdup(self) -> str:
         return self._transport.holdup()

@@ -5,7 +5,9 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from math import inf
+from typing import TypeVar
 from urllib.parse import quote
 
 from ciwait.kube.clock import ServerClock
@@ -18,12 +20,18 @@ from ciwait.model.parse import parse_object
 from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_text, dig
 
+T = TypeVar("T")
+
 JSON = "application/json"
 PAGE = 500
-READ_TIMEOUT = 12
-# The server ends each watch after this long, so a longer silence means a dead connection.
+# How long a request may be silent: half the time that is left, within these bounds.
+_LEAST_PATIENCE, _MOST_PATIENCE = 15, 30
+# That doubles for what has been as slow before, until the server's own limit has passed.
+_UTMOST_PATIENCE = 70
+# No watch is trusted through a longer silence, which may be a dead connection.
 WATCH_SECONDS = 15
-WATCH_TIMEOUT = WATCH_SECONDS + 5
+_LATE = 5
+_LONG_WATCH = 3600
 
 _NOT_FOUND = re.compile(r'\S+ ".+" not found')
 _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
@@ -37,16 +45,36 @@ class Client:
         self.clock = ServerClock()
         self.has_worked = False
         self.last_outage = -inf
+        self.answered_at = -inf
+        self.deadline = 0.0
+        self._slow: dict[str, float] = {}  # how long the last request for a path took
+        self._has_metadata_lists = True
 
     def body(self, path: str, query: Mapping[str, str] | None = None, accept: str = JSON) -> bytes:
         sent = time.monotonic()
-        reply = self.transport.get(path, query or {}, accept=accept, timeout=READ_TIMEOUT)
-        self.clock.observe(reply.date, sent, time.monotonic())
-        self.has_worked = True
+        try:
+            reply = self.transport.get(
+                path, query or {}, accept=accept, timeout=self._patience(path)
+            )
+        finally:
+            took = time.monotonic() - sent
+            if 2 * took > _LEAST_PATIENCE:
+                self._slow[path] = took
+            else:
+                self._slow.pop(path, None)
+        self.clock.observe(reply.date, sent, sent + took)
+        self.has_worked, self.answered_at = True, self.now()
         return reply.body
+
+    def _patience(self, path: str) -> float:
+        usual = min(max((self.deadline - self.now()) / 2, _LEAST_PATIENCE), _MOST_PATIENCE)
+        return max(usual, min(2 * self._slow.get(path, 0), _UTMOST_PATIENCE))
 
     def json(self, path: str, query: Mapping[str, str] | None = None, accept: str = JSON) -> Json:
         return decode(self.body(path, query, accept))
+
+    def ping(self) -> None:
+        self.transport.get("/version", timeout=_LEAST_PATIENCE)
 
     def is_ready(self) -> bool | None:
         """A server that is starting answers, but wrongly. None: it may not be asked."""
@@ -68,6 +96,12 @@ class Client:
                 ) from None
             raise
 
+    def count(self, query: Query) -> int:
+        """Of its kind in its namespace, whatever it selects. One, if the server does not say."""
+        with self.expecting(exists=query.kind in BUILT_IN):
+            page = self._metadata(partial(self.json, path_of(query), {"limit": "1"}), "List")
+        return 1 + as_count(dig(page, "metadata", "remainingItemCount"))
+
     def list(
         self,
         query: Query,
@@ -81,7 +115,9 @@ class Client:
         parameters = _selection(query) | ({"limit": str(PAGE)} if paged else {})
         while True:
             with self.expecting(exists=query.kind in BUILT_IN):
-                page = self.json(path_of(query), parameters, _accept(query, "List"))
+                page = self._as_needed(
+                    partial(self.json, path_of(query), parameters), query, "List"
+                )
             # Anything else that answers 200 must not pass for an empty list.
             if "items" not in page:
                 raise Unreachable(f"the answer for {query.kind.qualified} is not a list")
@@ -104,7 +140,7 @@ class Client:
         self.has_worked = True  # a get follows a list that the API denied
         with self.expecting(exists=query.kind in BUILT_IN):
             try:
-                found = _read(self.json(path, accept=_accept(query, "")), query)
+                found = _read(self._as_needed(partial(self.json, path, None), query), query)
             except ApiError as error:
                 # Only the API's own words, which name the object, prove that it is not there.
                 if error.status == 404 and _NOT_FOUND.fullmatch(str(error)):
@@ -114,18 +150,42 @@ class Client:
             raise Unreachable(f"the answer for {query.name} is not that object")
         return found
 
-    def watch(self, query: Query, version: str) -> ResponseStream:
+    def watch(self, query: Query, version: str, *, lasting: bool) -> ResponseStream:
+        """Unless it is `lasting`, the server ends it soon, so that silence is an error."""
+        seconds = max(_LONG_WATCH, int(self.deadline)) if lasting else WATCH_SECONDS
         parameters = _selection(query) | {
             "watch": "true",
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
-            "timeoutSeconds": str(WATCH_SECONDS),
+            "timeoutSeconds": str(seconds),
         }
-        accept = _accept(query, "")
-        with self.expecting(exists=query.kind in BUILT_IN):
+
+        def ask(accept: str) -> ResponseStream:
             return self.transport.stream(
-                path_of(query), parameters, accept=accept, timeout=WATCH_TIMEOUT
+                path_of(query),
+                parameters,
+                accept=accept,
+                timeout=WATCH_SECONDS + _LATE,
+                silence=seconds + _LATE,
             )
+
+        with self.expecting(exists=query.kind in BUILT_IN):
+            return self._as_needed(ask, query)
+
+    def _as_needed(self, ask: Callable[[str], T], query: Query, suffix: str = "") -> T:
+        return self._metadata(ask, suffix) if _content_unused(query) else ask(JSON)
+
+    def _metadata(self, ask: Callable[[str], T], suffix: str) -> T:
+        """Some proxies refuse to be asked for metadata alone."""
+        if self._has_metadata_lists:
+            try:
+                return ask(_METADATA.format(suffix))
+            except ApiError as error:
+                if error.status not in (400, 406, 415):
+                    raise
+        answer = ask(JSON)
+        self._has_metadata_lists = False
+        return answer
 
 
 def changes(stream: ResponseStream, query: Query) -> Iterator[list[tuple[str, Obj]]]:
@@ -169,11 +229,12 @@ def _selection(query: Query) -> dict[str, str]:
     return {k: v for k, v in (("labelSelector", query.labels), ("fieldSelector", fields)) if v}
 
 
-def _accept(query: Query, suffix: str) -> str:
-    content_unused = query.kind in (SECRET, CONFIG_MAP) and not query.whole
-    return _METADATA.format(suffix) if content_unused else JSON
+def _content_unused(query: Query) -> bool:
+    return query.kind in (SECRET, CONFIG_MAP) and not query.whole
 
 
 def _read(item: Json, query: Query) -> Obj:
+    if _content_unused(query):
+        item = {"metadata": item.get("metadata")}
     item["apiVersion"], item["kind"] = query.kind.api_version, query.kind.name
     return parse_object(item, whole=query.whole)

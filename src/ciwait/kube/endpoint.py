@@ -13,7 +13,7 @@ from ciwait.kube.proxy import Address, choose_proxy, is_host, parse_address
 from ciwait.kube.redaction import Redactor
 from ciwait.model.shapes import Json
 
-_POOL_SIZE = 128  # idle connections kept; any number may be in use
+_POOL_SIZE = 24  # idle connections kept; any number may be in use
 
 
 class Endpoint:

@@ -4,14 +4,16 @@ import time
 
 from ciwait.kube.client import changes
 from ciwait.kube.reader import Reader
-from ciwait.kube.updates import Changed, Loaded, Polling, Resumed, Verbs
-from ciwait.model.errors import ApiError, ClusterError, Unreachable, status_of
+from ciwait.kube.silent_watch import SilenceGuard
+from ciwait.kube.updates import Changed, Loaded, Polling, Resumed, Verbs, Watching
+from ciwait.model.errors import ApiError, ClusterError, TooMany, Unreachable, status_of
 from ciwait.model.objects import Obj
 from ciwait.model.options import RunOptions
 from ciwait.model.query import Query
 
 # A run that the first read decides never opens a watch. Nothing is missed meanwhile.
-_BEFORE_WATCHING = 0.05
+# On a slow link, the reads that follow from it can then have its connection.
+_BEFORE_WATCHING, _LONGEST_BEFORE_WATCHING = 0.05, 1
 # Keeps a server or proxy that ends every watch at once from being hammered.
 _BETWEEN_WATCHES = 0.5
 _HEALTHY = 1  # a watch that stays open this long works
@@ -19,12 +21,22 @@ _MOST_BARREN = 2
 
 
 class Feed:
-    def __init__(self, query: Query, options: RunOptions, denied: Verbs | None = None) -> None:
+    def __init__(
+        self,
+        query: Query,
+        options: RunOptions,
+        denied: Verbs | None = None,
+        *,
+        most: int | None = None,
+    ) -> None:
+        """`most`: it is refused if its namespace, or the cluster, has more objects of the kind."""
+        self.most = most
         self.query, self.options = query, options
         self._denied = denied  # verbs known to be denied already
         self._known: dict[str, Obj] = {}
         self._version = ""
         self._broken = False
+        self._watches = options.mode != "poll" and not denied
         self._barren = 0  # watches in a row that failed or ended at once
         self._lists_between = 0
 
@@ -45,20 +57,25 @@ class Feed:
                 raise
             if self._version and self.options.mode == "watch":
                 raise
-            self._denied = Verbs.LIST_AND_WATCH
+            self._denied, self._watches = Verbs.LIST_AND_WATCH, False
             self._keep_up(reader)
 
     def _keep_up(self, reader: Reader) -> None:
+        if self.most is not None:
+            size = reader.persist(lambda: reader.client.count(self.query))
+            if size > self.most:
+                raise TooMany(size)
+            self.most = None
+        began = time.monotonic()
         reader.persist(lambda: self._read(reader))
-        if self.options.mode != "poll" and not self._denied:
+        if self._watches and reader.may_stay():
+            took = time.monotonic() - began
+            reader.sleep(min(_BEFORE_WATCHING + took, _LONGEST_BEFORE_WATCHING))
             self._watch_while_allowed(reader)
-        reader.sleep(self.options.poll_interval)
-        reader.repeat(
-            lambda: reader.persist(lambda: self._read(reader)), self.options.poll_interval
-        )
+            self._watches = False
+        reader.run_again(self.options.poll_interval)
 
     def _watch_while_allowed(self, reader: Reader) -> None:
-        reader.sleep(_BEFORE_WATCHING)
         reader.has_worked = False  # listing has, but watching is another verb
         try:
             reader.repeat(lambda: reader.persist(lambda: self._watch(reader)), 0)
@@ -75,7 +92,7 @@ class Feed:
             reader.post(Polling(self._denied))
         else:
             objects, self._version = self._list(reader)
-        if self.options.mode == "poll" or self._denied:
+        if not self._watches:
             self._known = {obj.uid: obj for obj in objects}
         self._broken = False
         reader.post(Loaded(objects, began))
@@ -124,12 +141,22 @@ class Feed:
         return False
 
     def _follow(self, reader: Reader) -> None:
-        stream = reader.hold(reader.client.watch(self.query, self._version))
+        lasting = reader.client.transport.uses_token
+        stream = reader.hold(reader.client.watch(self.query, self._version, lasting=lasting))
         reader.progressed()
+        reader.post(Watching())
         if self._broken:
             self._broken = False
             reader.post(Resumed())
-        for batch in changes(stream, self.query):
-            if batch:
+        guard = SilenceGuard(reader, stream) if lasting else None
+        try:
+            for batch in filter(None, changes(stream, self.query)):
                 self._version, self._barren, self._lists_between = batch[-1][1].version, 0, 0
                 reader.post(Changed([change for change in batch if change[0] != "BOOKMARK"]))
+                if guard:
+                    guard.heard()
+        finally:
+            if guard:
+                guard.end()
+        if guard and guard.failure:
+            raise guard.failure

@@ -4,7 +4,6 @@ The `kubernetes` package's version has no timeout, and does not verify an issuer
 without a certificate authority.
 """
 
-import base64
 import json
 import time
 from collections.abc import Mapping
@@ -13,11 +12,12 @@ from urllib.parse import quote_plus, urlencode
 
 from ciwait.kube.credentials import Credential, CredentialSource, bearer, read_client_certificate
 from ciwait.kube.endpoint import Endpoint, basic
+from ciwait.kube.expiry import token_expiry
 from ciwait.kube.failures import NETWORK_ERRORS, explain_failure
 from ciwait.kube.kubeconfig import Entry
 from ciwait.kube.redaction import Redactor
 from ciwait.model.errors import Unreachable
-from ciwait.model.shapes import Json, as_map, as_number, as_text
+from ciwait.model.shapes import Json, as_map, as_text
 
 _TIMEOUT = 10
 _EARLY = 10  # seconds before its expiry at which client-go renews a token
@@ -95,7 +95,4 @@ def _json(data: bytes) -> Json:
 
 def _expiry(token: str) -> float:
     """Zero when the token does not say."""
-    with suppress(ValueError, IndexError):
-        claims = _json(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
-        return (as_number(claims.get("exp")) or _EARLY) - _EARLY
-    return 0
+    return (token_expiry(token) or _EARLY) - _EARLY

@@ -3,14 +3,21 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import tenacity
 
 from ciwait.kube.client import Client
+from ciwait.kube.threads import Threads
 from ciwait.kube.transport import ResponseStream
 from ciwait.kube.updates import Refused, Trouble, Update
-from ciwait.model.errors import ApiError, ClusterError, CredentialsError, Unreachable, status_of
+from ciwait.model.errors import (
+    ApiError,
+    ClusterError,
+    Unreachable,
+    rejects_credentials,
+    status_of,
+)
 
 T = TypeVar("T")
 
@@ -24,6 +31,13 @@ class _Stopped(Exception):
     pass
 
 
+class _Again(Exception):
+    """Gives up the thread. The job is run anew after a pause."""
+
+    def __init__(self, pause: float) -> None:
+        self.pause = pause
+
+
 class Reader:
     def __init__(
         self,
@@ -35,15 +49,44 @@ class Reader:
     ) -> None:
         self.client = client
         self.has_worked = has_worked  # this very read, so a refusal is news
-        self.progress_at = self.client.now()
+        self._progress_at = self.client.now()
+        self._threads: Threads | None = None
+        self._queued = False
         self._job, self._post = job, post
         self._stop = threading.Event()
         self._stream: ResponseStream | None = None
         self._doubts_denials = False
         self._refused_since: float | None = None
 
-    def start(self) -> None:
-        threading.Thread(target=self._run, daemon=True).start()
+    @property
+    def progress_at(self) -> float:
+        """While it queues for a thread, it gets on as the others do."""
+        return (
+            max(self._progress_at, self.client.answered_at) if self._queued else self._progress_at
+        )
+
+    def start(self, threads: Threads | None = None) -> None:
+        """With `threads`, the job must bear being run again from its beginning."""
+        self._threads, self._queued = threads, threads is not None
+        if threads:
+            threads.submit(self._run)
+            return
+        try:
+            threading.Thread(target=self._run, daemon=True).start()
+        except RuntimeError:
+            self.post(Refused(ClusterError("this machine has no thread to spare")))
+
+    def may_stay(self) -> bool:
+        """Whether the job may keep its thread for good."""
+        return self._threads is None or self._threads.stay()
+
+    def meanwhile(self, job: Callable[[], None], delay: float) -> None:
+        """On another thread."""
+        assert self._threads
+        self._threads.submit(job, delay)
+
+    def run_again(self, pause: float) -> NoReturn:
+        raise _Again(pause)
 
     def stop(self) -> None:
         self._stop.set()
@@ -58,7 +101,7 @@ class Reader:
         self._post(update)
 
     def progressed(self) -> None:
-        self.progress_at = self.client.now()
+        self._progress_at = self.client.now()
         self.has_worked, self._refused_since = True, None
         self.sleep(0)
 
@@ -78,7 +121,7 @@ class Reader:
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception(self._may_pass),
             wait=_back_off,
-            sleep=self.sleep,
+            sleep=self._pause_before_retry,
             before_sleep=self._report,
         )(lambda: self._attempt(action))
 
@@ -101,11 +144,22 @@ class Reader:
                 raise
         return action()  # it may have become ready only just now
 
+    def _pause_before_retry(self, seconds: float) -> None:
+        if self._threads and self._threads.keeps_others_waiting:
+            self.run_again(seconds)
+        self.sleep(seconds)
+
     def _run(self) -> None:
+        self._progress_at, self._queued = self.progress_at, False
         try:
+            self.sleep(0)
             self._job(self)
         except _Stopped:
             pass
+        except _Again as again:
+            assert self._threads
+            self._queued = True
+            self._threads.submit(self._run, self._threads.pause(again.pause))
         except Exception as error:
             self.post(Refused(error))
 
@@ -115,7 +169,7 @@ class Reader:
         if isinstance(error, Unreachable) or status >= 500 or status in (408, 429):
             self.client.last_outage = now
             return True
-        if isinstance(error, CredentialsError) or status == 401:
+        if rejects_credentials(error):
             surprising = self.client.has_worked
         else:
             surprising = status == 403 and self._doubts_denials

@@ -1,6 +1,7 @@
 """Sends a request with the current credential over pooled connections, and checks the answer."""
 
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
@@ -10,6 +11,7 @@ from urllib3 import HTTPHeaderDict, HTTPResponse
 from ciwait import __version__
 from ciwait.kube.credentials import Credential, Credentials, Stored
 from ciwait.kube.endpoint import Endpoint
+from ciwait.kube.expiry import expiry_note
 from ciwait.kube.failures import NETWORK_ERRORS, explain_failure, explain_status
 from ciwait.kube.identity import choose_source, impersonation_headers
 from ciwait.kube.library import RESTClientObject
@@ -34,6 +36,7 @@ class Session:
         self._credentials = Credentials(source, self._redactor)
         self._lock = threading.Lock()
         self._closed = False
+        self._accepted: tuple[Credential, float] | None = None  # the latest, and when
         # Stored credentials are checked now. A plugin or an issuer waits for the first request.
         first = self._credentials.get() if isinstance(source, Stored) else Credential()
         self._certificate, self._client = first.certificate, self._endpoint.client(first)
@@ -61,7 +64,14 @@ class Session:
             if error.status != 401:
                 raise
             refused = self._credentials.source.description
-            raise ApiError(401, f"{error}, using {refused}") from None
+            last = self._accepted
+            accepted_at = last[1] if last and last[0] == credential else None
+            note = expiry_note(credential.authorization, accepted_at, time.time())
+            raise ApiError(401, f"{error}, using {refused}{note}") from None
+
+    @property
+    def uses_token(self) -> bool:
+        return bool(self._accepted and self._accepted[0].authorization.startswith("Bearer "))
 
     @contextmanager
     def explaining(self, timeout: float) -> Iterator[None]:
@@ -98,6 +108,7 @@ class Session:
             answer = client.request("GET", url, headers, _request_timeout=(limit, limit))  # type: ignore[no-untyped-call]
         response: HTTPResponse = answer.response
         if 200 <= response.status < 300:
+            self._accepted = (credential, time.time())
             return response
         body = b""
         with suppress(*NETWORK_ERRORS):  # the status says enough

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _NO_QUERY: Mapping[str, str] = MappingProxyType({})
 _JSON = "application/json"
 _CHUNK = 1 << 16
+_LONGEST_SILENCE = 7 * 24 * 3600  # sockets overflow on much more
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +104,19 @@ class Transport:
         *,
         accept: str = _JSON,
         timeout: float,
+        silence: float | None = None,
     ) -> ResponseStream:
+        """`silence` takes the place of `timeout` once the answer has begun."""
         # No gzip: a proxy that compresses would hold events back until its buffer fills.
         response = self._session.open(path, query, accept, timeout, gzip=False)
-        return ResponseStream(self._session, response, timeout)
+        if silence and response.connection and (sock := getattr(response.connection, "sock", None)):
+            sock.settimeout(min(silence, _LONGEST_SILENCE))
+        return ResponseStream(self._session, response, silence or timeout)
+
+    @property
+    def uses_token(self) -> bool:
+        """Which may expire during the run."""
+        return self._session.uses_token
 
     def holdup(self) -> str:
         """Why requests cannot be sent yet, if so: for a deadline that falls during a login."""

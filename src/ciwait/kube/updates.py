@@ -38,6 +38,11 @@ class Resumed:
 
 
 @dataclass(frozen=True, slots=True)
+class Watching:
+    """A watch has been opened."""
+
+
+@dataclass(frozen=True, slots=True)
 class Polling:
     """These verbs were denied or do not work, so it polls."""
 
@@ -59,4 +64,4 @@ class Printed:
     lines: tuple[str, ...]
 
 
-Update = Loaded | Changed | Printed | Trouble | Resumed | Polling | Refused
+Update = Loaded | Changed | Printed | Trouble | Resumed | Watching | Polling | Refused

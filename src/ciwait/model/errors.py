@@ -65,6 +65,18 @@ class ApiError(ClusterError):
         self.retry_after = retry_after
 
 
+class TooMany(ClusterError):
+    """A list was not read, since narrower ones cost less."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(f"it has {size} objects")
+        self.size = size
+
+
 def status_of(error: BaseException | None) -> int:
     """Zero unless the server answered."""
     return error.status if isinstance(error, ApiError) else 0
+
+
+def rejects_credentials(error: BaseException | None) -> bool:
+    return isinstance(error, CredentialsError) or status_of(error) == 401

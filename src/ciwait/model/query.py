@@ -12,6 +12,7 @@ class Query(NamedTuple):
     labels: str = ""
     fields: str = ""
     whole: bool = False  # an expression reads the object, so none of it may be dropped
+    about: str = ""  # for events: the uid of their object
 
 
 class LogRequest(NamedTuple):

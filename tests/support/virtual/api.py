@@ -4,6 +4,7 @@ A handler takes the `VirtualReading` and the read, and posts updates. It may be 
 yields the seconds to pause. A `ClusterError` that it raises is posted as a refusal.
 """
 
+from itertools import count
 from typing import NamedTuple
 
 from ciwait.kube.updates import Loaded, Refused, Trouble
@@ -45,6 +46,9 @@ class VirtualApi:
         self.cluster.timeline.play(reading.steps(read), unless=lambda: reading.stopped)
         return reading
 
+    def allow_until(self, deadline):
+        pass
+
     def holdup(self):
         return ""
 
@@ -77,8 +81,10 @@ class VirtualReading:
     def connect(self, subject):
         """Pause until a request gets through, as a `Reader` tries again."""
         yield LATENCY
+        doubts = count()
         while error := self.cluster.faults.error_for(subject):
-            if not (isinstance(error, Unreachable) or status_of(error) >= 429):
+            doubted = status_of(error) == 401 and self.api.has_worked and next(doubts) < 15 / RETRY
+            if not (isinstance(error, Unreachable) or status_of(error) >= 429 or doubted):
                 raise error
             self.post(Trouble(error))
             yield RETRY

@@ -22,6 +22,10 @@ class ReadFaults:
         for watch in self._watches_on(subjects):
             watch.broken = True
 
+    def expire_token(self):
+        """Open watches go on."""
+        self._errors[EVERYTHING] = ApiError(401, "Unauthorized; the token expired at noon")
+
     def delay(self, *subjects, by):
         """An answer or a change is so many seconds old when it arrives."""
         self._delays |= dict.fromkeys(subjects or [EVERYTHING], by)

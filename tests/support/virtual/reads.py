@@ -7,8 +7,8 @@ from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.feed import Feed
 from ciwait.kube.logs import ExcerptRead, Follower
-from ciwait.kube.updates import Changed, Loaded, Printed, Resumed
-from ciwait.model.errors import ApiError
+from ciwait.kube.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
+from ciwait.model.errors import ApiError, TooMany
 from ciwait.model.parse import parse_object
 from ciwait.model.query import LogExcerpt
 from ciwait.rules.wait.kind_names import Catalog
@@ -40,12 +40,19 @@ def feed(reading, read):
             raise ApiError(404, "the server could not find the requested resource")
         return [_parsed(obj, query) for obj in cluster.stored(subject) if _matches(obj, query)]
 
+    if read.most is not None:
+        yield from reading.connect(subject)
+        everything = query._replace(fields="")
+        if (size := sum(_matches(obj, everything) for obj in cluster.stored(subject))) > read.most:
+            reading.post(Refused(TooMany(size)))
+            return
     while options.mode == "poll":
         yield from reading.load(subject, listed)
         yield options.poll_interval
     watch = _Watch(reading, query)
     yield from reading.load(subject, lambda: watch.begin() or listed())
     while True:
+        reading.post(Watching())
         watch.catch_up()
         while not (watch.broken or reading.hung_up):
             yield RETRY
