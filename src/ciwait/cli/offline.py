@@ -90,6 +90,7 @@ def _fields_json(value: Resource | Logs) -> Json:
     fields = {name.replace("_", "-"): getattr(value, name) for name in value.__slots__}
     if isinstance(value, Logs):
         fields["container-regex"] = dict(value.container_regex)
+        fields["container-skip-regex"] = dict(value.container_skip_regex)
     return fields
 
 

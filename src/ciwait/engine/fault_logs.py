@@ -127,6 +127,7 @@ class FaultLogs:
             deaths=fault.failures,
             tail=options.tail,
             regex=options.regex_for(fault.container) or "",
+            skip_regex=options.skip_regex_for(fault.container) or "",
         )
         self._queued.append(_Fetch(self, tracker, request, log))
         self._start_next()

@@ -67,16 +67,17 @@ def _excerpt(client: Client, request: LogRequest, *, previous: bool) -> LogExcer
         return nothing._replace(missing=f"missing ({error})")
     if lines and _NO_LOG.match(lines[0]):
         return nothing._replace(missing="missing (the node no longer has it)")
-    if shown := [line for line in lines if re.search(request.regex, line)][-request.tail :]:
+    if shown := list(filter(request.shows, lines))[-request.tail :]:
         return nothing._replace(lines=tuple(shown))
     return nothing._replace(missing="no line matches the filter" if lines else "it wrote nothing")
 
 
 def _tail(client: Client, request: LogRequest, previous: bool) -> list[str]:
+    is_filtered = request.regex or request.skip_regex
     parameters = {
         "container": request.container,
         "previous": str(previous).lower(),
-        "tailLines": str(max(request.tail, _FILTERED_TAIL) if request.regex else request.tail),
+        "tailLines": str(max(request.tail, _FILTERED_TAIL) if is_filtered else request.tail),
         "limitBytes": str(_MOST_BYTES),
     }
     body = client.body(_path(request), parameters, "*/*")
@@ -102,7 +103,6 @@ class Follower:
         self.finished = False
         self.failure: ClusterError | None = None  # why it cannot be opened just now
         self.allowance = Allowance(LINES_AT_ONCE, LINES_A_SECOND)
-        self._pattern = re.compile(request.regex)
         self._may_have_restarted = False
         self._restarts_read = 0
         self._drained = -1  # the run that had ended when it was last read
@@ -140,7 +140,7 @@ class Follower:
             )
             self.failure = None
             for lines in _split(reader.hold(stream).chunks()):
-                self._deliver(list(filter(self._pattern.search, self._new(lines, already))), reader)
+                self._deliver(list(filter(self.request.shows, self._new(lines, already))), reader)
                 reader.sleep(len(lines) / _MOST_READ_A_SECOND)
         except ClusterError as error:
             if status_of(error) == 403:

@@ -56,6 +56,13 @@ class Finding:
     revision: str = ""
     scaled: bool = False  # it passed earlier, and has only been scaled since
 
+    @property
+    def fails_its_wait(self) -> bool:
+        if self.verdict.state != "failed":
+            return False
+        terminal = (self.verdict.cause or Cause.RESOURCE_FAILED).severity is Severity.TERMINAL
+        return terminal or self.wait.fail_mode != "ignore"
+
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
@@ -69,6 +76,7 @@ class Assessment:
     wait: Wait | None = None  # where annotations changed it
     left_out: tuple[str, ...] = ()  # those of the notes that name what a selector left out
     was_deleted: bool = False  # absent now, but seen earlier in the run
+    is_past_hope: bool = False  # nothing has failed, but waiting on could only time out
 
     @property
     def faults(self) -> list[tuple[Finding, Fault]]:

@@ -48,13 +48,21 @@ class Logs:
     regex: str | None = None
     container_regex: tuple[tuple[str, str], ...] = ()
     tail: int = 20
+    # Only werf's annotations set these.
+    skip_regex: str | None = None
+    container_skip_regex: tuple[tuple[str, str], ...] = ()
+    replicas: int | None = None  # how many of an object's pods are followed
 
     def shows(self, container: str) -> bool:
         listed = not self.containers or container in self.containers
-        return self.mode != "none" and listed and container not in self.skip_containers
+        is_on = self.mode != "none" and self.replicas != 0
+        return is_on and listed and container not in self.skip_containers
 
     def regex_for(self, container: str) -> str | None:
         return dict(self.container_regex).get(container, self.regex)
+
+    def skip_regex_for(self, container: str) -> str | None:
+        return dict(self.container_skip_regex).get(container, self.skip_regex)
 
 
 @dataclass(frozen=True, slots=True)

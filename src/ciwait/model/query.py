@@ -1,5 +1,6 @@
 """A question put to a cluster."""
 
+import re
 from typing import NamedTuple
 
 from ciwait.model.kinds import Kind
@@ -23,6 +24,11 @@ class LogRequest(NamedTuple):
     deaths: int = 0  # the last of which is the one of interest
     tail: int = 0
     regex: str = ""
+    skip_regex: str = ""
+
+    def shows(self, line: str) -> bool:
+        is_skipped = self.skip_regex and re.search(self.skip_regex, line)
+        return not is_skipped and bool(re.search(self.regex, line))
 
 
 class LogExcerpt(NamedTuple):

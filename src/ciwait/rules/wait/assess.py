@@ -13,6 +13,7 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import counted, some
 from ciwait.model.workloads import is_workload
+from ciwait.rules.gitops.follow import DeployerWalk
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
 from ciwait.rules.objects.scaling import remember_pass
@@ -112,7 +113,10 @@ def _assess_present(
     if not chosen and not pod_set.incomplete and not pod_set.scaled:
         return _absent(wait, query, notes, scene)
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
-    assessment = combine(findings, pod_set, wait, query, scene)
+    walk = DeployerWalk(scene, tune, examine)
+    walk.follow(findings)
+    assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
+    findings += walk.descendants
     if assessment.state == "ready":
         leaving = sorted(pod_set.undrained.union(left_out.get(LeftOut.TERMINATING, ())))
         hold = _last_hold(findings, leaving, assessment, wait, scene)
@@ -121,7 +125,7 @@ def _assess_present(
         else:
             _remember_passes(findings, pod_set, wait, scene)
     scene.remember(_LastSeen(held=assessment.state != "ready"))
-    return replace(assessment, notes=assessment.notes + notes, left_out=notes)
+    return replace(assessment, notes=assessment.notes + notes, left_out=assessment.left_out + notes)
 
 
 def _remember_passes(
