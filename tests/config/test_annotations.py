@@ -41,6 +41,16 @@ def live(annotations, text="resource: deploy/api", *argv):
         ("werf.io/log-regex", r"(?<x>a)\z", "logs", Logs(regex=r"(?P<x>a)\Z")),
         ("werf.io/log-regex-for-db", "^E", "logs", Logs(container_regex=(("db", "^E"),))),
         ("werf.io/show-service-messages", "true", "events", True),
+        ("werf.io/log-regex-skip", "^D", "logs", Logs(skip_regex="^D")),
+        ("werf.io/log-regex-skip-for-db", "^D", "logs", Logs(container_skip_regex=(("db", "^D"),))),
+        ("werf.io/show-logs-only-for-number-of-replicas", "2", "logs", Logs(replicas=2)),
+        ("kapp.k14s.io/disable-wait", "", "blocking", False),
+        ("kapp.k14s.io/disable-wait", "false", "blocking", False),
+        ("kapp.k14s.io/disable-waiting", "", "blocking", True),
+        ("pulumi.com/skipAwait", "true", "blocking", False),
+        ("pulumi.com/skipAwait", "false", "blocking", True),
+        ("krane.shopify.io/required-rollout", "none", "blocking", False),
+        ("krane.shopify.io/required-rollout", "90%", "blocking", True),
     ],
 )
 def test_an_annotation_means_the_same_in_a_manifest_and_live(annotation, value, field, expected):
@@ -62,6 +72,8 @@ def test_an_annotation_means_the_same_in_a_manifest_and_live(annotation, value, 
         ("werf.io/skip-logs", "yes"),
         ("werf.io/skip-logs-for-containers", "a,,b"),
         ("werf.io/log-regex", "("),
+        ("werf.io/log-regex-skip", "("),
+        ("werf.io/show-logs-only-for-number-of-replicas", "all"),
     ],
 )
 def test_an_invalid_annotation_is_bad_input(annotation, value):

@@ -127,6 +127,16 @@ def test_only_install_and_upgrade_hooks_are_waited_for():
     assert [bool(wait.skip) for wait in plan_of(dropped).waits] == [True, True]
 
 
+def test_an_argo_cd_hook_is_treated_as_a_helm_hook():
+    def hook(name, stages, **more):
+        return manifest(name=name, annotations={"argocd.argoproj.io/hook": stages, **more})
+
+    policy = {"argocd.argoproj.io/hook-delete-policy": "HookSucceeded"}
+    dropped = hook("c", "SyncFail") + hook("d", "PostDelete") + hook("e", "Skip")
+    plan = plan_of(hook("a", "SyncFail, PreSync", **policy) + hook("b", "PostSync") + dropped)
+    assert [(w.name, w.cleans_itself_up) for w in plan.waits] == [("Job/a", True), ("Job/b", False)]
+
+
 def test_a_job_with_a_ttl_cleans_itself_up():
     assert wait_of(manifest(spec={"ttlSecondsAfterFinished": 0})).cleans_itself_up
 

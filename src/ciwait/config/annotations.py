@@ -1,9 +1,10 @@
-"""`ciwait/KEY` and werf annotations, in a manifest or on a live object."""
+"""`ciwait/KEY` and other tools' annotations, in a manifest or on a live object."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from ciwait.config import werf
+from ciwait.config.deploy_tools import DO_NOT_WAIT, read_do_not_wait
 from ciwait.config.fit import CONDITIONAL, misfit
 from ciwait.config.given import Given
 from ciwait.config.keys import GOAL_KEYS, KEYS
@@ -23,7 +24,7 @@ from ciwait.model.errors import Location
 from ciwait.model.plan import Wait
 
 PREFIX = "ciwait/"
-PREFIXES = (PREFIX, werf.PREFIX)
+PREFIXES = (PREFIX, werf.PREFIX, *DO_NOT_WAIT)
 SKIPPED = "left out by ciwait/skip"
 
 _SKIP = PREFIX + "skip"
@@ -35,17 +36,19 @@ def asks_to_skip(annotations: Mapping[str, Given]) -> bool:
 
 
 def read_annotations(annotations: Mapping[str, Given], findings: Findings) -> Settings:
-    """The settings that annotations with one of `PREFIXES` make. ciwait's own beat werf's."""
+    """The settings that annotations with one of `PREFIXES` make. ciwait's own beat the rest."""
     own: Settings = {}
-    from_werf: Settings = {}
+    others: Settings = {}
     for annotation, given in annotations.items():
         given = given._replace(label=annotation, hint="mend the annotation")
         with findings.collecting():
             if annotation.startswith(werf.PREFIX):
-                from_werf |= werf.read_werf(annotation.removeprefix(werf.PREFIX), given, findings)
+                others |= werf.read_werf(annotation.removeprefix(werf.PREFIX), given, findings)
+            elif not annotation.startswith(PREFIX):
+                others |= read_do_not_wait(annotation, given)
             elif annotation != _SKIP:
                 own |= _read_own(annotation.removeprefix(PREFIX), given)
-    return from_werf | own
+    return others | own
 
 
 def _read_own(written: str, given: Given) -> Settings:

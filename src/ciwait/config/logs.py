@@ -15,6 +15,7 @@ from ciwait.model.plan import Logs
 
 PREFIX = "logs."
 REGEX_FOR = "logs.regex."
+SKIP_REGEX_FOR = "logs.skip-regex."
 
 # Go's syntax, which werf charts use, where Python's differs.
 _GO_SYNTAX = {
@@ -94,13 +95,16 @@ def _read(given: Given) -> dict[str, Any]:
 
 
 def with_settings(logs: Logs, settings: Mapping[str, Any]) -> Logs:
-    regexes = dict(logs.container_regex)
+    regexes, skips = dict(logs.container_regex), dict(logs.container_skip_regex)
     changes = {}
     for name, value in settings.items():
         if name.startswith(REGEX_FOR):
             regexes[name.removeprefix(REGEX_FOR)] = value
+        elif name.startswith(SKIP_REGEX_FOR):
+            skips[name.removeprefix(SKIP_REGEX_FOR)] = value
         else:
             changes[name.removeprefix(PREFIX).replace("-", "_")] = value
+    changes["container_skip_regex"] = tuple(sorted(skips.items()))
     return replace(logs, container_regex=tuple(sorted(regexes.items())), **changes)
 
 

@@ -17,7 +17,11 @@ from ciwait.model.plan import Resource
 
 NOT_DEPLOYED = "not part of an install or upgrade"
 
-_DEPLOY_HOOKS = frozenset(("pre-install", "post-install", "pre-upgrade", "post-upgrade"))
+# Each tool's annotation for a hook, and the values with which it is part of a deploy.
+_DEPLOY_HOOKS = {
+    "argocd.argoproj.io/hook": ("presync", "sync", "postsync"),
+    "helm.sh/hook": ("pre-install", "post-install", "pre-upgrade", "post-upgrade"),
+}
 _POD_SPECS = (("spec", "template", "spec"), ("spec", "jobTemplate", "spec", "template", "spec"))
 _GENERATED = "its name is generated: pipe in kubectl create -o yaml, or set ciwait/selectors"
 
@@ -100,15 +104,17 @@ def _annotation(manifest: Map, name: str) -> str:
 def _is_deployed(manifest: Map) -> bool:
     if _annotation(manifest, "config.kubernetes.io/local-config") == "true":
         return False
-    hooks = _annotation(manifest, "helm.sh/hook")
-    return not hooks or any(hook.strip().lower() in _DEPLOY_HOOKS for hook in hooks.split(","))
+    hooks = {key: _annotation(manifest, key).lower() for key in _DEPLOY_HOOKS}
+    # With both, it is not known which tool deployed it, so either may have.
+    return not any(hooks.values()) or any(
+        hook.strip() in _DEPLOY_HOOKS[key] for key in hooks for hook in hooks[key].split(",")
+    )
 
 
 def _cleans_itself_up(manifest: Map) -> bool:
-    if _annotation(manifest, "helm.sh/hook") and _annotation(
-        manifest, "helm.sh/hook-delete-policy"
-    ):
-        return True
+    for key in _DEPLOY_HOOKS:
+        if _annotation(manifest, key) and _annotation(manifest, f"{key}-delete-policy"):
+            return True
     is_job = find_text(manifest, "kind") == "Job"
     return is_job and not is_null(find(manifest, "spec", "ttlSecondsAfterFinished"))
 

@@ -1,4 +1,4 @@
-"""werf's tracking annotations, as ciwait's own settings."""
+"""werf's and nelm's tracking annotations, as ciwait's own settings."""
 
 import re
 from collections.abc import Callable
@@ -60,11 +60,14 @@ ANNOTATIONS: dict[str, tuple[str, _Read]] = {
     "skip-logs-for-containers": ("logs.skip-containers", _containers),
     "show-logs-only-for-containers": ("logs.containers", _containers),
     "log-regex": ("logs.regex", logs.read_regex),
+    "log-regex-skip": ("logs.skip-regex", logs.read_regex),
+    "show-logs-only-for-number-of-replicas": ("logs.replicas", values.whole_number(0).read),
     "show-service-messages": ("events", _one_of(_GO_BOOLEANS)),
 }
 # The rest of the annotation's name is a container's.
 PER_CONTAINER: dict[str, tuple[str, _Read]] = {
     "log-regex-for-": (logs.REGEX_FOR, logs.read_regex),
+    "log-regex-skip-for-": (logs.SKIP_REGEX_FOR, logs.read_regex),
     "ignore-readiness-probe-fails-for-": (PROBE_PATIENCE_FOR, _go_duration(0)),
 }
 

@@ -47,7 +47,7 @@ class FollowedLogs:
             (pod.uid, container.spec.name): (pod, container, finding.wait.logs)
             for finding in (tracker.assessment.findings if tracker.assessment else ())
             if finding.wait.logs.mode == "follow"
-            for pod in finding.pods
+            for pod in sorted(finding.pods, key=_creation)[: finding.wait.logs.replicas]
             for container in pod.containers
             if (container.state != "waiting" or container.exit)
             and finding.wait.logs.shows(container.spec.name)
@@ -91,8 +91,8 @@ class FollowedLogs:
             self._progress.say_once(tracker, "note", f"following only {MOST_STREAMS} containers")
             return
         unfollowed.discard(key)
-        regex = options.regex_for(container) or ""
-        request = LogRequest(pod.namespace, pod.name, container, regex=regex)
+        regex, skip = options.regex_for(container) or "", options.skip_regex_for(container) or ""
+        request = LogRequest(pod.namespace, pod.name, container, regex=regex, skip_regex=skip)
         self._streams[key] = _Followed(self, key, tracker, request)
         tracker.cluster.log_readers.add(self._streams[key].reading)
 
@@ -108,6 +108,10 @@ class FollowedLogs:
             label = f"{stream.request.pod}/{stream.request.container}"
             flood = f"dropped at least {counted(dropped, 'log line')} of {label}"
             self._progress.warn(stream.tracker, f"{flood}, over {LINES_A_SECOND} a second")
+
+
+def _creation(pod: Pod) -> tuple[float, str]:
+    return pod.created or 0, pod.name
 
 
 def _has_ended(pod: Pod, container: Container) -> bool:

@@ -132,7 +132,7 @@ def excerpt(reading, read):
         moved_on = "running" in status["state"] and 0 < request.deaths <= status["restartCount"]
         run = (died if moved_on else status).get("containerID")
         lines = [text for _, text in cluster.logs[run]]
-        if shown := [line for line in lines if re.search(request.regex, line)][-request.tail :]:
+        if shown := list(filter(request.shows, lines))[-request.tail :]:
             return nothing._replace(lines=tuple(shown))
         missing = "no line matches the filter" if lines else "it wrote nothing"
         return nothing._replace(missing=missing)
@@ -150,7 +150,7 @@ def follow(reading, follower):
         for run in (died.get("containerID"), status.get("containerID")):
             unsent, sent[run] = cluster.logs[run][sent.get(run, 0) :], len(cluster.logs[run])
             lines = [text for at, text in unsent if at >= int(follower.since)]
-            lines = [line for line in lines if re.search(follower.request.regex, line)]
+            lines = list(filter(follower.request.shows, lines))
             if granted := follower.allowance.take(len(lines), reading.api.clock.now()):
                 reading.post(Printed(tuple(lines[:granted])))
         if follower.finished:

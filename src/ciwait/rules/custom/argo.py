@@ -19,7 +19,7 @@ def judge_application(obj: Obj, known: Known) -> Verdict:
     operation = as_map(obj.status.get("operationState"))
     if obj.raw.get("operation") or operation.get("phase") in ("Running", "Terminating"):
         return waiting(f"a sync is under way{detail_of(operation)}")
-    if known.check_generation and (why := _why_stale(obj)):
+    if known.check_generation and (why := why_stale(obj)):
         return waiting(why, Cause.STALE_STATUS)
     if sync_failed(obj):
         ended = as_time(operation.get("finishedAt"))
@@ -44,6 +44,10 @@ def revisions_in(block: object) -> list[str]:
     return [text for text in map(as_text, found) if text]
 
 
+def sources_in(block: Json) -> list[Json]:
+    return as_maps(block.get("sources")) or as_maps([block.get("source")])
+
+
 def sync_failed(obj: Obj) -> bool:
     """Whether the last sync failed, and was a real one of what the application now asks for."""
     operation = as_map(obj.status.get("operationState"))
@@ -55,15 +59,15 @@ def sync_failed(obj: Obj) -> bool:
         revisions_in(obj.status.get("sync")),
     )
     if tried and wanted:
-        return tried == wanted and not _sources_differ(obj.spec, result)
+        return tried == wanted and not sources_differ(obj.spec, result)
     return as_text(dig(obj.status, "sync", "status")) != "Synced"
 
 
-def _why_stale(obj: Obj) -> str:
+def why_stale(obj: Obj) -> str:
     """An application has no observedGeneration, but its status repeats the spec it compared."""
     if "argocd.argoproj.io/refresh" in obj.annotations:
         return "Argo CD has not yet done the refresh that was asked for"
-    if _sources_differ(obj.spec, as_map(dig(obj.status, "sync", "comparedTo"))):
+    if sources_differ(obj.spec, as_map(dig(obj.status, "sync", "comparedTo"))):
         return "Argo CD has not yet compared the new source"
     compared = as_time(obj.status.get("reconciledAt"))
     synced = as_time(dig(obj.status, "operationState", "finishedAt"))
@@ -73,7 +77,7 @@ def _why_stale(obj: Obj) -> str:
     return ""
 
 
-def _sources_differ(spec: Json, copy: Json) -> bool:
+def sources_differ(spec: Json, copy: Json) -> bool:
     ours, theirs = (_pruned(block.get("sources") or block.get("source")) for block in (spec, copy))
     return bool(ours and theirs) and ours != theirs
 

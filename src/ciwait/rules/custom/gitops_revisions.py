@@ -1,10 +1,11 @@
 """Which commit or chart version an Argo CD or Flux object has applied."""
 
 import re
+from collections.abc import Iterable
 
 from ciwait.model.objects import Obj
-from ciwait.model.shapes import as_count, as_maps, as_text, dig
-from ciwait.rules.custom.argo import revisions_in, sync_failed
+from ciwait.model.shapes import as_count, as_map, as_maps, as_text, dig
+from ciwait.rules.custom.argo import revisions_in, sources_in, sync_failed, why_stale
 
 _COMMIT = re.compile(r"[0-9a-f]{7,}")
 _VERSION = re.compile(r"v?[0-9]+\.[0-9].*")
@@ -21,17 +22,58 @@ def applied_revision(obj: Obj, wanted: str) -> tuple[bool, str] | None:
         applied, tried = _of_flux(obj)
     else:
         return None
-    arrived = any(_matches(revision, wanted.strip()) for revision in (*applied, *tried))
-    return arrived, ", ".join(applied)
+    return is_among(wanted, (*applied, *tried)), ", ".join(applied)
+
+
+def is_among(wanted: str, revisions: Iterable[str]) -> bool:
+    return any(_matches(revision, wanted.strip()) for revision in revisions)
+
+
+def was_applied(obj: Obj, wanted: str) -> bool:
+    """By its history. Not where the spec pins a revision: that may be about to be set back."""
+    history = as_maps(obj.status.get("history"))
+    if obj.kind != "Application":
+        succeeded = (
+            i for i in history if i.get("lastReconciledStatus") == "ReconciliationSucceeded"
+        )
+        return is_among(wanted, (as_text(dig(item, "metadata", "revision")) for item in succeeded))
+    targets = [as_text(source.get("targetRevision")) for source in sources_in(obj.spec)]
+    return any(
+        _matches(revision, wanted.strip()) and not _is_pinned(target)
+        for item in history
+        for revision, target in zip(revisions_in(item), targets, strict=False)
+    )
+
+
+def has_moved_on(obj: Obj, wanted: str) -> bool:
+    """Whether it has taken in all that it was asked for, and aims at some other revision."""
+    if obj.kind != "Application":
+        aims = [as_text(obj.status.get("lastAttemptedRevision"))]
+        is_current = obj.status.get("observedGeneration") == obj.generation and obj.has("Ready")
+        return is_current and not is_among(wanted, aims)
+    compared = revisions_in(obj.status.get("sync"))
+    asked = revisions_in(dig(obj.raw, "operation", "sync"))
+    is_known = dig(obj.status, "sync", "status") in ("Synced", "OutOfSync") and not why_stale(obj)
+    return is_known and not is_among(wanted, (*compared, *asked))
+
+
+def _is_pinned(target: str) -> bool:
+    return bool(_COMMIT.fullmatch(target) or _VERSION.fullmatch(target))
 
 
 def _of_application(obj: Obj) -> tuple[list[str], list[str]]:
     # status.sync names the revision compared with, which is only applied once it is Synced.
     compared = revisions_in(obj.status.get("sync"))
-    if dig(obj.status, "sync", "status") == "Synced":
-        return compared, []
     history = as_maps(obj.status.get("history"))
-    return revisions_in(history[-1] if history else None), compared if sync_failed(obj) else []
+    last_synced = revisions_in(history[-1] if history else None)
+    if dig(obj.status, "sync", "status") != "Synced":
+        return last_synced, compared if sync_failed(obj) else []
+    # A later commit that needed no sync changed nothing here, as is usual in a shared repository.
+    sync = as_map(obj.status.get("operationState"))
+    still_live = (
+        sync.get("phase") == "Succeeded" and revisions_in(sync.get("syncResult")) == last_synced
+    )
+    return compared, last_synced if still_live else []
 
 
 def _of_flux(obj: Obj) -> tuple[list[str], list[str]]:

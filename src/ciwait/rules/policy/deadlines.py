@@ -82,6 +82,8 @@ def conclude(
         return Ending(at_once[assessment.state])
     if decision == Decision.FAILS:
         return Ending("failed")
+    if assessment.is_past_hope:
+        return Ending("timed-out", how="can no longer pass")
     limit = min(limits)
     if now < limit:
         return None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ciwait.model.assessment import Assessment, Finding, excused
-from ciwait.model.causes import Cause, Severity
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -25,7 +25,7 @@ def combine(
         if finding.obj.uid in pod_set.old:
             _discount(finding, counts=not share)
     held = [finding for finding in findings if finding.verdict.state != "ready"]
-    broken = [f for f in held if _has_failed(f) or any(fault.due for fault in f.faults)]
+    broken = [f for f in held if f.fails_its_wait or any(fault.due for fault in f.faults)]
     to_come = pod_set.still_to_come if share else 0
     if len(findings) + to_come - len(broken) >= needed:
         for finding in broken:
@@ -34,9 +34,9 @@ def combine(
     passing = [finding for finding in findings if finding.verdict.state == "ready"]
     for finding in passing:
         finding.faults = excused(finding.faults) if finding.faults else ()
-    ordered = sorted(held, key=lambda finding: not _has_failed(finding))
+    ordered = sorted(held, key=lambda finding: not finding.fails_its_wait)
     ordered += pod_set.incomplete + passing
-    if failure := next(filter(_has_failed, broken), None):
+    if failure := next((f for f in broken if f.fails_its_wait), None):
         message = (f"{failure.obj.name}: " if is_set else "") + failure.verdict.message
         return Assessment("failed", message, failure.verdict.cause, findings=ordered)
     verdict = _set_verdict(ordered, len(passing), needed, pod_set, wait, scene) if is_set else None
@@ -50,13 +50,6 @@ def combine(
         final=bool(findings) and all(finding.verdict.final for finding in findings),
         findings=ordered,
     )
-
-
-def _has_failed(finding: Finding) -> bool:
-    if finding.verdict.state != "failed":
-        return False
-    terminal = (finding.verdict.cause or Cause.RESOURCE_FAILED).severity is Severity.TERMINAL
-    return terminal or finding.wait.fail_mode != "ignore"
 
 
 def _discount(finding: Finding, *, counts: bool) -> None:

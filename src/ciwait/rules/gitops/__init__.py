@@ -1,0 +1,1 @@
+"""Argo CD and Flux, followed to the workloads and hooks that they deploy."""
