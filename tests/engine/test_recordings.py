@@ -8,8 +8,8 @@ END = 100
 
 # recording: status, earliest and latest second, cause, and words that the diagnosis must hold
 OUTCOMES = {
-    "healthy": ("passed", 4, 5, None, ""),
-    "statefulset-healthy": ("passed", 1, 2, None, ""),
+    "healthy": ("passed", 6, 7, None, ""),
+    "statefulset-healthy": ("passed", 6, 7, None, ""),
     "job-retry-succeeds": ("passed", 13, 14, None, ""),
     "crash-once": ("passed", 6.5, 8.5, None, ""),
     "native-sidecar": ("passed", 11, 12.5, None, ""),
@@ -83,8 +83,8 @@ def test_joining_late_never_turns_a_verdict_round(replay, case):
 @pytest.mark.parametrize("case", OUTCOMES)
 @pytest.mark.parametrize("denied", [("Event",), ("ReplicaSet",), ("Event", "ReplicaSet", "Pod")])
 def test_a_narrow_role_never_turns_a_verdict_round(replay, case, denied):
-    if case == "liveness-failing" and "Event" in denied:
-        assert replay(case, denied=denied)[0] == "passed"  # only events tell, as the docs warn
+    if case == "liveness-failing" and "Pod" in denied:
+        assert replay(case, denied=denied)[0] == "passed"  # nothing tells, as the docs warn
     else:
         assert (replay(case, denied=denied)[0] == "passed") == (OUTCOMES[case][0] == "passed")
 
@@ -140,11 +140,10 @@ def test_deaths_before_the_run_are_not_enough(replay):
     assert at > 90  # its next attempt
 
 
-def test_a_liveness_probe_gets_its_first_check_before_a_pass(replay):
-    """With the default period, it first fails after the stability period is over."""
-    status, at, _ = replay("liveness-failing", denied=("Event",))
-    assert status == "passed"
-    assert at > 7  # a 5 s period, a second for the event, and one for the truncated start
+def test_without_events_a_liveness_probe_gets_the_time_to_kill(replay):
+    status, _, wait = replay("liveness-failing", denied=("Event",))
+    assert status == "failed"
+    assert "4 failures" in details(wait)
 
 
 def test_a_run_as_long_as_the_liveness_probe_allows_holds_the_next_without_events(replay):

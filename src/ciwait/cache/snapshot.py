@@ -67,6 +67,15 @@ class ClusterSnapshot:
             return None if self._cannot_be_read(query) else ()
         return cast("list[Event]", list(self._read(store, index.ABOUT, uid)))
 
+    def is_overdue(self, query: Query) -> bool:
+        store = self._cluster.store_for(query, self._listener)
+        if store is None:
+            self.loading = True
+            return False
+        store.needed_for_proof = True
+        self._usable(store)
+        return not store.refused and self._cluster.does_without(store, self._now)
+
     def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
         query = Query(POD, namespace)
         store = self._store(query)

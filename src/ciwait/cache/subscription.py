@@ -24,8 +24,8 @@ from ciwait.model.workloads import has_finished
 
 T = TypeVar("T")
 
-# An optional read that has not answered for this long is done without.
-_OPTIONAL_PATIENCE = 3
+# An optional read that has not answered for this long is done without: later, if a pass needs it.
+_OPTIONAL_PATIENCE, _PATIENCE_FOR_PROOF = 3, 15
 # A server sends a bookmark about once a minute, on every watch but those of events.
 _WATCH_IS_ALIVE = 75
 
@@ -60,6 +60,7 @@ class _Attempt:
 class Subscription(Generic[T]):
     def __init__(self, host: Host, read: Read, *, optional: bool = False) -> None:
         self.optional = optional
+        self.needed_for_proof = False
         self.value: T | None = None
         self.loaded = False
         self.read_at = -inf  # the last complete read is at least this recent
@@ -91,7 +92,7 @@ class Subscription(Generic[T]):
 
     def stalled(self, now: float) -> bool:
         since = min(self.lost_at, self.progress_at if self._next else inf)
-        return now - since > _OPTIONAL_PATIENCE
+        return now - since > (_PATIENCE_FOR_PROOF if self.needed_for_proof else _OPTIONAL_PATIENCE)
 
     def can_refresh(self, now: float) -> bool:
         return not (self._next or self.lost or self.refused) and now >= self._rest_until

@@ -37,6 +37,9 @@ class Snapshot(Protocol):
 
     def events(self, query: Query, uid: str) -> Sequence[Event] | None: ...
 
+    def is_overdue(self, query: Query) -> bool:
+        """For evidence that a pass rests on. It gets longer to answer: has even that run out?"""
+
     def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
         """Those with an owner."""
 
@@ -122,6 +125,9 @@ class Scene:
         query = Query(EVENT, obj.namespace or "default", fields="" if routine else _TELLING)
         return self.snapshot.events(query, obj.uid)
 
+    def events_are_overdue(self, obj: Obj) -> bool:
+        return self.snapshot.is_overdue(Query(EVENT, obj.namespace, fields=_TELLING, about=obj.uid))
+
 
 class NoCluster:
     """The snapshot for judging saved objects."""
@@ -136,6 +142,9 @@ class NoCluster:
 
     def events(self, query: Query, uid: str) -> None:
         return None
+
+    def is_overdue(self, query: Query) -> bool:
+        return False
 
     def unready_pods(self, namespace: str) -> None:
         return None

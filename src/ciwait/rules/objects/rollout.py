@@ -18,8 +18,9 @@ from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, eviction, pod_faults
+from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import RECENT, OwnedPods
-from ciwait.rules.pods.stability import unsettled, unsettled_without_pods
+from ciwait.rules.pods.stability import stability_of, unsettled_without_pods
 from ciwait.rules.scene import Scene
 
 ALREADY_ROLLED_OUT = "already rolled out before this run began"
@@ -40,6 +41,8 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     serving = owned.serving if owned else []
     if only_scaled(obj, serving, wait, scene):
         return Finding(obj, wait, ready("scaled since it passed"), pods=serving, scaled=True)
+    if owned:
+        remember_survivors((*owned.old, *owned.leaving, *serving), scene)
     was_ready = scene.first(_READY_AT_FIRST, obj.uid, scene.first_look and status.state == "ready")
     finding = faults_of_workload(obj, owned, status, replicas_of(obj).needed(wait), wait, scene)
     if status.state == "ready" and owned is None:
@@ -149,9 +152,12 @@ def _confirmed_by_pods(finding: Finding, owned: OwnedPods, scene: Scene) -> Verd
     up = [pod for pod in owned.serving if pod.ready]
     if len(up) < needed:
         return _progress(obj, owned, status, needed, scene)
-    holds = _holds(up, finding, scene)
+    verdicts = _stability(up, finding, scene)
+    holds = [verdict for verdict in verdicts if verdict.state != "ready"]
     if len(up) - len(holds) < needed:
         return holds[0]
+    if unshown := dict.fromkeys(note for verdict in verdicts for note in verdict.notes):
+        status = replace(status, notes=(*status.notes, *unshown))
     # The status can stop counting an old pod before the watch on pods reports its deletion.
     if not (owned.leaving or owned.old):
         return status
@@ -164,9 +170,8 @@ def draining(owned: OwnedPods) -> Verdict:
     return waiting(f"{counted(len(names), 'old pod')} still terminating: {some(names)}")
 
 
-def _holds(pods: Sequence[Pod], finding: Finding, scene: Scene) -> list[Verdict]:
+def _stability(pods: Sequence[Pod], finding: Finding, scene: Scene) -> list[Verdict]:
     faults: dict[str, list[Fault]] = {}
     for fault in finding.faults:
         faults.setdefault(fault.obj.uid, []).append(fault)
-    holds = (unsettled(pod, faults.get(pod.uid, ()), finding.wait, scene) for pod in pods)
-    return [hold for hold in holds if hold]
+    return [stability_of(pod, faults.get(pod.uid, ()), finding.wait, scene) for pod in pods]
