@@ -58,6 +58,9 @@ class World:
             return None
         return [e for e in self.objects.values() if isinstance(e, Event) and e.about == uid]
 
+    def is_overdue(self, query):
+        return False
+
     def unready_pods(self, namespace):
         return [o for o in self.objects.values() if isinstance(o, Pod) and o.owner and not o.ready]
 

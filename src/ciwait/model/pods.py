@@ -33,6 +33,11 @@ class Probe(NamedTuple):
         """How long the probe must fail before the kubelet acts."""
         return self.period * self.failure_threshold
 
+    @property
+    def missing_port(self) -> str:
+        """The name that it gives, if its container has no such port."""
+        return self.request.port if isinstance(self.request.port, str) else ""
+
 
 class ContainerSpec(NamedTuple):
     name: str
@@ -55,6 +60,10 @@ class Exit(NamedTuple):
     message: str
     started: float | None
     finished: float | None
+
+    @property
+    def lasted(self) -> float | None:
+        return self.finished - self.started if self.started and self.finished else None
 
 
 class Container(NamedTuple):

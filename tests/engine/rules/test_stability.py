@@ -1,13 +1,17 @@
 """How long a ready pod must stay up."""
 
+import pytest
+
 from tests.support import manifests
 from tests.support.deploys import (
     ONCE,
     SET,
     WAITING,
     blames,
+    remarks,
 )
 from tests.support.manifests import container, deployment
+from tests.support.virtual.scripts import crashes, script, starts
 
 
 def test_a_container_with_no_probe_must_run_for_five_seconds(ciwait, site, pods):
@@ -71,3 +75,46 @@ def test_no_probe_and_oom_killed_a_second_after_each_start(ciwait, site, pods):
     run.keeps_waiting()
     pods.crash(pod, code=137, reason="OOMKilled")
     blames(run, 1, "oom-killed", "32Mi")
+
+
+def test_ready_at_once_and_dead_after_three_seconds(ciwait, site):
+    site.apply(deployment("web", play=crashes(after=3, ready=True, log="panic: no queue")))
+    blames(ciwait("deploy/web", within=90), 1, "crash-loop", "panic: no queue")
+
+
+def test_a_probed_container_that_took_a_while_to_get_ready_passes_at_once(ciwait, site):
+    site.apply(deployment("web", play=starts(ready_after=6)))
+    assert ciwait("deploy/web").finish(0).seconds < 6.5
+
+
+def test_a_probed_container_is_not_timed_out_for_being_new(ciwait, site):
+    site.apply(deployment("web", play=starts()))
+    run = ciwait("deploy/web", ONCE).finish(0)
+    assert "no time to make sure that it stays up" in remarks(run, "notes")
+
+
+@script
+def dies_on_a_slow_node(pods, pod, lasts, start_lag, death_lag):
+    """It has died twice when the wait begins, and each later report comes late."""
+    for _ in range(2):
+        pods.start(pod, age=lasts)
+        pods.crash(pod)
+    while True:
+        yield 10
+        pods.start(pod, ready=True, age=start_lag)
+        yield lasts - start_lag + death_lag
+        pods.crash(pod, age=death_lag)
+
+
+@pytest.mark.parametrize(("lasts", "start_lag", "death_lag"), [(1, 5, 12), (15, 2, 9)])
+def test_repeated_deaths_need_more_proof_than_a_late_kubelet_gives(
+    ciwait, site, lasts, start_lag, death_lag
+):
+    play = dies_on_a_slow_node(lasts=lasts, start_lag=start_lag, death_lag=death_lag)
+    site.apply(deployment("web", play=play))
+    blames(ciwait("deploy/web", within=150), 1, "crash-loop")
+
+
+def test_one_that_comes_up_after_three_deaths_passes(ciwait, cluster, site):
+    site.apply(deployment("web", play=crashes(until=lambda: cluster.timeline.now > 20)))
+    assert ciwait("deploy/web").finish(0).seconds < 50

@@ -32,7 +32,7 @@ def test_a_liveness_probe_gets_its_first_check_after_the_startup_probe(startup, 
     assert next(at for at in range(40, 60) if watcher.at(at) == "passed") == passes_at
 
 
-@pytest.mark.parametrize(("lasted", "passes_at"), [(1, 6), (12, 16), (600, 6)])
+@pytest.mark.parametrize(("lasted", "passes_at"), [(1, 6), (12, 19), (600, 6)])
 def test_a_container_must_outlive_the_run_that_died(lasted, passes_at):
     watcher = up_again(lasted, 1)
     assert next(at for at in range(60) if watcher.at(at) == "passed") == passes_at

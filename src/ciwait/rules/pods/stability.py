@@ -1,6 +1,8 @@
-"""Ready is not yet proof: a container with no readiness probe is Ready the instant it starts."""
+"""Ready is not yet proof: a container can be Ready a second before it dies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.assessment import Fault
@@ -8,97 +10,138 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod, Probe
-from ciwait.model.verdict import Verdict, waiting
+from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.memory import FirstValue, Stretch
+from ciwait.rules.pods import liveness
 from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
 from ciwait.rules.scene import Scene
 
 SETTLE = 5
 TRUNCATION = 1  # Kubernetes cuts timestamps to the second
 
-_LONGEST_TRIAL = 15  # for a first liveness probe; the default period is 10
+_LONGEST_TRIAL = 60  # of a liveness probe, with nothing against it
 _LONGEST_CRASH = 60  # a run that lasted longer did not die of being started
 _SPREAD = 3  # runs differ in length, and the kubelet reports a death late
-_KILLED = (0, 137, 143)
-_STOPPING = 30  # the default termination grace period
+_REPEAT_MARGIN = 10  # in place of that, once deaths are a pattern
+_LATEST_REPORT = 15  # of a start, by an overloaded kubelet
 
-_UNPROBED = waiting("ready; making sure that its liveness probe passes", Cause.NOT_STABLE)
-_STAYS_UP = waiting(f"ready; making sure that it stays up for {SETTLE}s", Cause.NOT_STABLE)
-_OUTLIVES = waiting("ready; making sure that it outlives its last run", Cause.NOT_STABLE)
+_READY_POD = ready("ready")
 _DYING = waiting("ready, but a container is down or being killed", Cause.NOT_STABLE)
 _LIVENESS = waiting("ready, but its liveness probe has failed", Cause.NOT_STABLE)
+_STAYS_UP = f"it stays up for {SETTLE}s"
+_OUTLIVES = "it outlives its last run"
+_PROBE_PASSES = "its liveness probe passes"
 
 _UP = Stretch()
+_UNHEARD = Stretch()
 _READY = Stretch()
 _HELD = Stretch()
 _RESTARTED = Stretch()
 _FIRST_READY = FirstValue[float]()
+_TRIAL_BEGAN = FirstValue[float]()
 
 
-def unsettled(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) -> Verdict | None:
-    """Why a Ready pod does not count yet."""
+class _Hold(NamedTuple):
+    until: float
+    to_show: str
+    # Otherwise it is only caution, which must not cause a timeout.
+    outlasts_deadline: bool = False
+
+
+def stability_of(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) -> Verdict:
+    """Whether a Ready pod counts yet. If so, the notes say what has not been shown."""
     if wait.stable_for == 0:
-        return None
+        return _READY_POD
     if any(fault.active and fault.failures for fault in faults):
         return _DYING
-    hold = None
+    holds: list[_Hold] = []
+    notes: list[str] = []
     for container in pod.containers:
         if container.state != "running":
             continue
-        spec = container.spec
-        doubt = liveness_in_doubt_until(pod, container, scene) if spec.liveness else None
-        if doubt is not None and not scene.reached(doubt):
-            return _LIVENESS
         started = container.started or 0
         if started > scene.started:  # a node's clock may be ahead
-            started = min(started, scene.since(_UP, (pod.uid, spec.name, container.restarts)))
-        unproven = container.restarts or not spec.readiness
-        if (
-            unproven
-            and wait.stable_for is None
-            and not scene.reached(started + TRUNCATION + SETTLE)
-        ):
-            hold = _STAYS_UP
-        elif wait.stable_for is None and _may_die_again(container, started, wait, scene):
-            hold = _OUTLIVES
-        elif spec.liveness and (trial := _liveness_trial(pod, container, spec.liveness)):
-            # Only caution, with nothing against the container: it must not cause a timeout.
-            until = min(started + TRUNCATION + trial, scene.started + wait.timeout)
-            hold = hold if scene.reached(until) else _UNPROBED
-    return hold
+            started = min(started, _seen_up(pod, container, scene))
+        if wait.stable_for is None:
+            holds += _against_a_crash(pod, container, started + TRUNCATION, scene)
+        if probe := container.spec.liveness:
+            holds += _while_events_are_late(pod, probe, scene)
+            doubt = liveness_in_doubt_until(pod, container, scene)
+            if doubt is not None and not scene.reached(doubt):
+                return _LIVENESS
+            holds += _after_a_kill(pod, container, probe, scene)
+            trial, note = _first_check(pod, container, probe, started + TRUNCATION, scene)
+            holds += trial
+            notes += note
+    return _verdict(holds, notes, wait, scene)
 
 
-def _may_die_again(container: Container, started: float, wait: Wait, scene: Scene) -> bool:
-    """Its last run took longer to die than settling takes, and this one is not yet as old."""
-    last = container.exit
-    lasted = last.finished - last.started if last and last.started and last.finished else 0
-    if not SETTLE <= lasted <= _LONGEST_CRASH:
-        return False
-    until = started + TRUNCATION + lasted + _SPREAD
-    if container.restarts < 2:  # one death is no pattern, and must not cause a timeout
-        until = min(until, scene.started + wait.timeout)
-    return not scene.reached(until)
+def _verdict(holds: Sequence[_Hold], notes: list[str], wait: Wait, scene: Scene) -> Verdict:
+    for hold in holds:
+        if scene.reached(hold.until):
+            continue
+        if hold.outlasts_deadline or not scene.reached(scene.started + wait.timeout):
+            return _making_sure(hold.to_show)
+        notes.append(f"the timeout left no time to make sure that {hold.to_show}")
+    return replace(_READY_POD, notes=tuple(dict.fromkeys(notes))) if notes else _READY_POD
 
 
-def _liveness_trial(pod: Pod, container: Container, probe: Probe) -> float:
-    """How long after its start a container's liveness probe has yet to show whether it passes."""
-    last = container.exit
-    if last and last.started and last.finished and last.code in _KILLED:
-        # Events are rate-limited, but a run that ended when the probe would end it tells the same.
-        lasted = last.finished - last.started
-        if -probe.period <= lasted - probe.initial_delay - probe.window <= probe.period + _STOPPING:
-            return lasted + probe.period
-    startup = _startup_took(pod, container)
-    first_probe = max(probe.initial_delay, startup) + probe.period
-    return first_probe + 1 if first_probe - startup <= _LONGEST_TRIAL else 0
+def _making_sure(to_show: str) -> Verdict:
+    return waiting(f"ready; making sure that {to_show}", Cause.NOT_STABLE)
 
 
-def _startup_took(pod: Pod, container: Container) -> float:
-    """At most. No liveness probe is made until the startup probe has passed."""
-    probe, ready = container.spec.startup, pod.condition("ContainersReady")
-    if not (probe and ready and ready.updated and container.started):
-        return 0
-    return max(0, min(ready.updated - container.started, probe.initial_delay + probe.window))
+def _seen_up(pod: Pod, container: Container, scene: Scene) -> float:
+    return scene.since(_UP, (pod.uid, container.spec.name, container.restarts))
+
+
+def _reported_up(pod: Pod, container: Container, scene: Scene) -> float:
+    """A kubelet that was late to report this run's start will be as late to report its end."""
+    return min(_seen_up(pod, container, scene), (container.started or 0) + _LATEST_REPORT)
+
+
+def _against_a_crash(
+    pod: Pod, container: Container, started: float, scene: Scene
+) -> Iterator[_Hold]:
+    yield _Hold(started + SETTLE, _STAYS_UP, container.restarts > 0 or not container.spec.readiness)
+    lasted = container.exit.lasted if container.exit else None
+    if lasted is None or lasted > _LONGEST_CRASH:
+        return
+    is_a_pattern = container.restarts > 1
+    if is_a_pattern and lasted >= SETTLE:
+        yield _Hold(started + lasted + _SPREAD, _OUTLIVES, outlasts_deadline=True)
+    margin = max(_REPEAT_MARGIN if is_a_pattern else _SPREAD, lasted / 2)
+    yield _Hold(_reported_up(pod, container, scene) + TRUNCATION + lasted + margin, _OUTLIVES)
+
+
+def _after_a_kill(pod: Pod, container: Container, probe: Probe, scene: Scene) -> Iterator[_Hold]:
+    if lasted := liveness.time_to_last_kill(container, probe):
+        margin = max(probe.window, _REPEAT_MARGIN)
+        yield _Hold(_reported_up(pod, container, scene) + lasted + margin, _PROBE_PASSES)
+
+
+def _while_events_are_late(pod: Pod, probe: Probe, scene: Scene) -> Iterator[_Hold]:
+    """The probe may be failing now, however long the container has been up."""
+    if scene.events_are_overdue(pod):
+        time_to_die = min(probe.window + liveness.STOPPING, _LONGEST_TRIAL)
+        yield _Hold(scene.since(_UNHEARD) + time_to_die, _PROBE_PASSES)
+
+
+def _first_check(
+    pod: Pod, container: Container, probe: Probe, started: float, scene: Scene
+) -> tuple[list[_Hold], list[str]]:
+    """Gives a hold until the probe has been tried, or a note if that is too far off."""
+    until = started + liveness.time_to_show(pod, container, probe, scene)
+    if until < scene.started or liveness.is_proven(pod, container, scene):
+        return [], []
+    due_after = max(probe.initial_delay, probe.period)
+    began = scene.first(_TRIAL_BEGAN, (pod.uid, container.spec.name, container.restarts), scene.now)
+    if started - TRUNCATION + due_after <= began + _LONGEST_TRIAL:
+        return [_Hold(until, _PROBE_PASSES)], []
+    note = (
+        f"the liveness probe of {container.spec.name} is not due until"
+        f" {format_duration(due_after)} after its start; `stable-for` can wait for that"
+    )
+    return [], [note] if scene.now < until else []
 
 
 def unsettled_without_pods(obj: Obj, was_ready: bool, wait: Wait, scene: Scene) -> Verdict | None:
@@ -108,7 +151,7 @@ def unsettled_without_pods(obj: Obj, was_ready: bool, wait: Wait, scene: Scene) 
     if was_ready and since == scene.first(_FIRST_READY, obj.uid, since):
         changed = max((condition.updated or 0 for condition in obj.conditions), default=0)
         since = min(since, changed + TRUNCATION)
-    return None if scene.reached(since + SETTLE) else _STAYS_UP
+    return None if scene.reached(since + SETTLE) else _making_sure(_STAYS_UP)
 
 
 def not_held_long_enough(pods: Iterable[Pod], seconds: float, scene: Scene) -> str | None:

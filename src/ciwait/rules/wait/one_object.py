@@ -14,7 +14,7 @@ from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, 
 from ciwait.rules.objects.custom_resource import custom_finding
 from ciwait.rules.objects.readiness import readiness, user_rule
 from ciwait.rules.objects.rollout import draining, faults_of_workload, workload_finding
-from ciwait.rules.pods.stability import unsettled
+from ciwait.rules.pods.stability import stability_of
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import number_asked_for, reads_status, seeks_health
 from ciwait.rules.wait.versions import image_drift, not_arrived
@@ -63,7 +63,9 @@ def _readiness(obj: Obj, wait: Wait, scene: Scene) -> Finding:
         return workload_finding(obj, verdict, wait, scene)
     finding = _with_pods(obj, verdict, wait, scene)
     if isinstance(obj, Pod) and verdict.state == "ready" and not verdict.final:
-        finding.verdict = unsettled(obj, finding.faults, wait, scene) or verdict
+        stability = stability_of(obj, finding.faults, wait, scene)
+        if stability.state != "ready" or stability.notes:
+            finding.verdict = stability
     return finding
 
 

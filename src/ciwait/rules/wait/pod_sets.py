@@ -18,6 +18,7 @@ from ciwait.rules.objects.owners import by_owner, workload_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.objects.scaling import added_since_pass, only_scaled
 from ciwait.rules.pods.faults import admission
+from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
@@ -56,6 +57,8 @@ def survey(pods: Sequence[Pod], query: Query, wait: Wait, scene: Scene) -> PodSe
             found.scaled_in |= added_since_pass(workload, matched, scene)
             continue
         found.workloads.append((workload, owned.serving))
+        if wait.goal == "ready":
+            remember_survivors(matched, scene)
         stale = stale_status(workload, wait)
         found.old |= {pod.uid for pod in (matched if stale else owned.old)}
         if wait.drain:  # the selector may match only the new ones

@@ -44,7 +44,7 @@ def liveness_in_doubt_until(pod: Pod, container: Container, scene: Scene) -> flo
     """When a probe that has failed will have had time to kill the container, if it still fails."""
     probe = container.spec.liveness
     failure = last_probe_failure(pod, container, "liveness", scene) if probe else None
-    if not probe or not failure:
+    if not probe or not failure or probe.missing_port:
         return None
     # After a restart, probing resumes only once the initial delay is over.
     resumed = (container.started or 0) + probe.initial_delay
