@@ -35,13 +35,18 @@ class Fleet:
         model = _ready_pod()
         self._spec, self._status = model["spec"], model["status"]
 
-    def deployment(self, name, replicas, *, ready=True):
-        """Returns the Deployment and its pods."""
+    def deployment(self, name, replicas, *, ready=True, liveness=False):
+        """Returns the Deployment and its pods. A liveness probe makes ciwait read their events."""
+        spec = self._spec
+        if liveness:
+            [container] = spec["containers"]
+            probed = container | {"livenessProbe": {"exec": {"command": ["true"]}}}
+            spec = spec | {"containers": [probed]}
         labels = {"app": name}
         hashed = labels | {"pod-template-hash": _HASH}
-        deployment = self._create("Deployment", name, labels, replicas)
+        deployment = self._create("Deployment", name, labels, replicas, spec)
         replica_set = self._create(
-            "ReplicaSet", f"{name}-{_HASH}", hashed, replicas, _owned_by(deployment)
+            "ReplicaSet", f"{name}-{_HASH}", hashed, replicas, spec, _owned_by(deployment)
         )
 
         def pod(number):
@@ -51,12 +56,12 @@ class Fleet:
                 f"{name}-{_HASH}-{number:05}",
                 labels=hashed,
                 metadata=_owned_by(replica_set),
-                spec=self._spec,
+                spec=spec,
             )
             created = self.cluster.create(made, self.namespace)
             self.report_pod(created, ready=ready)
             return {key: made[key] for key in ("apiVersion", "kind")} | {
-                "metadata": {"name": made["metadata"]["name"], "namespace": self.namespace}
+                "metadata": {key: created["metadata"][key] for key in ("name", "namespace", "uid")}
             }
 
         pods = in_parallel(pod, range(replicas))
@@ -80,8 +85,8 @@ class Fleet:
         status |= manifests.conditions(Available=available == desired)
         self.cluster.patch_status(deployment, status)
 
-    def _create(self, kind, name, labels, replicas, metadata=None):
-        template = {"metadata": {"labels": labels}, "spec": self._spec}
+    def _create(self, kind, name, labels, replicas, pod_spec, metadata=None):
+        template = {"metadata": {"labels": labels}, "spec": pod_spec}
         spec = {"replicas": replicas, "template": template}
         made = manifests.workload(kind, name, labels=labels, metadata=metadata, spec=spec)
         return self.cluster.create(made, self.namespace)

@@ -6,95 +6,21 @@ Prints a Markdown table of medians, and exits 1 if a target is missed.
 """
 
 import compileall
-import os
-import subprocess
 import sys
 import time
-from functools import cached_property
-from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 import ciwait
 from benchmarks.fleet import Fleet, in_parallel
-from tests.support import binaries
+from benchmarks.measuring import Row, medians
+from benchmarks.neighbours import Neighbours
 from tests.support.control_plane import ControlPlane
 
-CIWAIT = str(Path(sys.executable).with_name("ciwait"))
+
 READY = "--for=condition=Ready"
-# A child's peak memory starts at its parent's, so a small process must stand between.
-LAUNCH = """
-import os, sys, time
-began = time.monotonic()
-pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[
-    (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
-print(pid, flush=True)
-_, status, usage = os.wait4(pid, 0)
-print(status, began, time.monotonic(), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-"""
 
 
-class Usage(NamedTuple):
-    seconds: float
-    cpu: float
-    megabytes: float
-    ended: float
-
-
-class Row(NamedTuple):
-    work: str
-    peer: str
-    ours: str
-    target: str
-    met: bool
-
-
-class Process:
-    def __init__(self, command, environ):
-        launch = [sys.executable, "-SI", "-c", LAUNCH, *map(str, command)]
-        self._launcher = subprocess.Popen(launch, env=environ, stdout=subprocess.PIPE, text=True)
-        self.pid = int(self._launcher.stdout.readline())
-
-    def cpu(self):
-        """So far, over all its threads, those that have ended included."""
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def finish(self):
-        status, began, ended, cpu, megabytes = map(float, self._launcher.communicate()[0].split())
-        assert status == 0, f"{self._launcher.args[4:9]} failed"
-        return Usage(ended - began, cpu, megabytes, ended)
-
-
-def medians(usages):
-    return Usage(*map(median, zip(*usages, strict=True)))
-
-
-class Bench:
-    def __init__(self, cluster):
-        self.cluster = cluster
-        self.environ = os.environ | {"KUBECONFIG": str(cluster.kubeconfig), "HOME": cluster.folder}
-        self.junit = f"--junit={cluster.folder}/junit.xml"
-
-    def kubectl(self, *args):
-        return Process([binaries.find("kubectl"), *args], self.environ)
-
-    def ciwait(self, *args):
-        return Process([CIWAIT, *args], self.environ)
-
-    def wait(self, *args):
-        return self.ciwait("wait", *args, self.junit)
-
-    def compare(self, runs, *starts):
-        """Runs take turns, after one each to warm up, so that drift hits all alike."""
-        rounds = [[start().finish() for start in starts] for _ in range(runs + 1)]
-        return [medians(usages) for usages in zip(*rounds[1:], strict=True)]
-
-    def requests(self, start):
-        before = len(self.cluster.audit())
-        start().finish()
-        return len(self.cluster.audit()) - before
-
+class Bench(Neighbours):
     def against_slow_kubectl(self, work, theirs, ours, share, most):
         [usage], count = self.compare(5, ours), self.requests(ours)
         # kubectl sleeps for nearly all of its time, so its three runs can overlap.
@@ -109,15 +35,6 @@ class Bench:
             usage.seconds * share <= peer.seconds and count <= most,
         )
 
-    @cached_property
-    def crowds(self):
-        """The names of ready pods, by how many share a namespace."""
-        fleets = {size: Fleet(self.cluster, f"pods-{size}") for size in (1000, 10_000)}
-        return {
-            size: [pod["metadata"]["name"] for pod in fleet.deployment("web", size)[1]]
-            for size, fleet in fleets.items()
-        }
-
     def one_object(self):
         Fleet(self.cluster, "one").deployment("web", 1)
         small = self.cluster.folder / "waits.yaml"
@@ -130,7 +47,7 @@ class Bench:
             lambda: self.ciwait("validate", "-f", small),
         )
         for work, usage, times in (
-            ("One ready Deployment, whole process", ours, 3),
+            ("One ready Deployment, whole process", ours, 2),
             ("`--help`", help_, 1),
             ("`validate` on a small file", validate, 1),
         ):
@@ -248,6 +165,7 @@ def tenfold(what, few, many):
 
 
 WORK = ("one_object", "latency", "selector", "by_name", "idle", "changes", "crowd", "waits")
+WORK += ("busy_namespace", "many_events", "ninth_namespace", "many_roles", "slow_link")
 
 
 def main(names):
