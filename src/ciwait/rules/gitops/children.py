@@ -1,6 +1,6 @@
 """The live objects that a deployer lists, and the wait that each is judged against."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ciwait.model.assessment import Finding
@@ -9,7 +9,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.rules.gitops import argo_cd, flux
-from ciwait.rules.gitops.listing import Deployer, Listed, Listing
+from ciwait.rules.gitops.listing import Deployer, Hook, Listed, Listing
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.scene import Scene
 
@@ -21,6 +21,8 @@ DEPLOYERS: dict[tuple[str, str], Deployer] = {
 RUNS_ONCE = {(JOB.group, JOB.name), (POD.group, POD.name)}
 _JUDGED = WORKLOADS | RUNS_ONCE | DEPLOYERS.keys() | {("argoproj.io", "Rollout")}
 _IGNORED_BY_ARGO_CD = "argocd.argoproj.io/ignore-healthcheck"
+_HELM_HOOK = "helm.sh/hook"
+_HELM_STAGES = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
 _UNREADABLE = "may not be read"
 
 
@@ -43,8 +45,19 @@ class Children:
         found = [self._listed(entry) for entry in self.listing.entries if is_judged(entry)]
         for query in self.listing.labelled:
             # An operator may copy its object's labels to the workloads that it makes.
-            found += (o for o in self._find(query, query.kind.plural) or () if not o.owner)
+            matches = self._find(query, query.kind.plural) or ()
+            found += (o for o in matches if not o.owner and _HELM_HOOK not in o.annotations)
         return [obj for obj in found if obj]
+
+    def hooks(self) -> Sequence[Hook]:
+        place = self.listing.helm_hooks
+        if place is None:
+            return self.listing.hooks
+        return [
+            Hook(Listed(job.group, job.kind, job.namespace, job.name), stage, failure="")
+            for job in self._find(Query(JOB, place.namespace), JOB.plural) or ()
+            if (stage := _helm_stage(job, place.release))
+        ]
 
     def get(self, entry: Listed) -> Obj | None:
         return next(iter(self._matches(entry) or ()), None)
@@ -99,11 +112,21 @@ class Children:
         self.left_out.setdefault(why, []).append(what)
 
 
+def _helm_stage(job: Obj, release: str) -> str:
+    """Empty unless it is a hook of the release, which only the usual labels of a chart tell."""
+    if release not in (job.labels.get("app.kubernetes.io/instance"), job.labels.get("release")):
+        return ""
+    stages = map(str.strip, job.annotations.get(_HELM_HOOK, "").split(","))
+    return "/".join(stage for stage in stages if stage in _HELM_STAGES)
+
+
 def _why_left_out(child: Obj, own: Wait, parent: Wait) -> str | None:
     if own.skip or child.annotations.get(_IGNORED_BY_ARGO_CD) == "true":
         return LeftOut.SKIPPED
     if parent.blocking and not own.blocking:
         return LeftOut.NOT_BLOCKING
+    if child.kind == JOB.name and child.spec.get("suspend") is True:
+        return "suspended"
     deployer = DEPLOYERS.get((child.group, child.kind))
     return (
         "suspended or synced by hand" if deployer and not deployer.syncs_by_itself(child) else None

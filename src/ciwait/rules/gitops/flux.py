@@ -3,11 +3,12 @@
 from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.query import Query
-from ciwait.model.shapes import as_count, as_map, as_maps, as_text, dig
+from ciwait.model.shapes import as_count, as_map, as_maps, as_text, as_time, dig
 from ciwait.rules.custom.gitops_revisions import applied_revision, is_among
-from ciwait.rules.gitops.listing import ELSEWHERE, Deployer, Listed, Listing, Source
+from ciwait.rules.gitops.listing import ELSEWHERE, Deployer, HelmHooks, Listed, Listing, Source
 
 _HELM_LABEL = "helm.toolkit.fluxcd.io/"
+_LONGEST_LABEL = 63
 
 
 def _of_kustomization(obj: Obj, wanted: str | None) -> Listing:
@@ -47,12 +48,36 @@ def _of_helm_release(obj: Obj, wanted: str | None) -> Listing:
         return Listing()
     # Until Helm returns, the inventory and the history are the previous release's.
     if summary.status == "Unknown" and summary.updated:
-        began, progress = summary.updated, summary.message
-        return Listing(labelled=_by_labels(obj), began=began, only_new_pods=True, progress=progress)
-    releases = as_maps(obj.status.get("history"))
-    latest = max(releases, key=lambda item: as_count(item.get("version")), default={})
-    is_in_place = latest.get("status") == "failed" and latest.get("chartVersion") == attempt[0]
-    return Listing(labelled=_by_labels(obj) if is_in_place else ())
+        return Listing(
+            labelled=_by_labels(obj),
+            helm_hooks=_helm_hooks(obj),
+            began=summary.updated,
+            may_retry=True,
+            only_new_pods=True,
+            progress=summary.message,
+        )
+    return _of_failed_release(obj, attempt[0])
+
+
+def _of_failed_release(obj: Obj, version: str) -> Listing:
+    releases = sorted(as_maps(obj.status.get("history")), key=lambda r: as_count(r.get("version")))
+    for release in reversed(releases[-2:]):  # the last may be its rollback
+        began = as_time(release.get("lastDeployed"))
+        if began and (release.get("status"), release.get("chartVersion")) == ("failed", version):
+            return Listing(
+                labelled=_by_labels(obj) if release is releases[-1] else (),
+                helm_hooks=_helm_hooks(obj),
+                began=began,
+                may_retry=not obj.has("Stalled"),
+                only_new_pods=True,
+            )
+    return Listing()
+
+
+def _helm_hooks(obj: Obj) -> HelmHooks:
+    target = as_text(obj.spec.get("targetNamespace"))
+    by_default = f"{target}-{obj.name}" if target else obj.name
+    return HelmHooks(target or obj.namespace, as_text(obj.spec.get("releaseName")) or by_default)
 
 
 def _current(obj: Obj, type_: str) -> Condition | None:
@@ -77,6 +102,8 @@ def _inventory(obj: Obj) -> list[Listed]:
 
 
 def _by_labels(obj: Obj) -> list[Query]:
+    if len(obj.name) > _LONGEST_LABEL:
+        return []
     namespace = as_text(obj.spec.get("targetNamespace")) or obj.namespace
     labels = f"{_HELM_LABEL}name={obj.name},{_HELM_LABEL}namespace={obj.namespace}"
     kinds = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB)

@@ -7,12 +7,13 @@ from ciwait.model.assessment import Assessment, Finding, excused
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.verdict import Verdict, waiting
+from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.model.words import some
 from ciwait.rules.gitops.children import DEPLOYERS, RUNS_ONCE, Children, is_judged
 from ciwait.rules.gitops.hooks import judge_hook
 from ciwait.rules.gitops.listing import Hook, Listing
 from ciwait.rules.gitops.replaced import why_replaced
+from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.memory import FirstValue
 from ciwait.rules.objects.readiness import user_rule
@@ -72,7 +73,7 @@ class DeployerWalk:
             return
         listing = deployer.listing(obj, wait.revision)
         children, first = Children(parent, listing, scene, self._tune), len(self.descendants)
-        verdicts = [v for hook in listing.hooks if (v := self._of_hook(hook, children))]
+        verdicts = [v for hook in children.hooks() if (v := self._of_hook(hook, children))]
         verdicts += (v for child in children.to_judge() if (v := self._of_child(child, children)))
         if children.missing:
             verdicts.append(waiting(f"{some(children.missing)} not found", Cause.NOT_FOUND))
@@ -99,6 +100,9 @@ class DeployerWalk:
             self._await_a_fix(finding)
         if finding.verdict.state == "failed" and not finding.fails_its_wait:
             finding.verdict = waiting(finding.verdict.message, finding.verdict.cause)
+        if finding.verdict.cause == Cause.NEEDS_POD_DELETION and updates_on_delete(obj):
+            # No sync replaces these pods, so none is held up by them.
+            finding.verdict = ready("applied", warning=finding.verdict.message)
         self._add(finding, f"deploys {obj.ref}")
         return _named(finding.verdict, obj.ref)
 

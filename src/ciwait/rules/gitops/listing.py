@@ -26,12 +26,19 @@ class Listed(NamedTuple):
 
 class Hook(NamedTuple):
     entry: Listed
-    stage: str  # PreSync, Sync or PostSync
+    stage: str  # such as PreSync or pre-upgrade
     failure: str  # the deployer's words, if the hook's last attempt failed
 
     @property
     def title(self) -> str:
         return f"the {self.stage} hook {self.entry.ref}"
+
+
+class HelmHooks(NamedTuple):
+    """Where to look for the hooks of a release, which Flux does not list."""
+
+    namespace: str
+    release: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +48,7 @@ class Listing:
     entries: Sequence[Listed] = ()
     labelled: Sequence[Query] = ()  # for a deployer that keeps no list
     hooks: Sequence[Hook] = ()  # of the wanted revision's sync, and yet to succeed
+    helm_hooks: HelmHooks | None = None
     began: float = 0  # when that sync did
     may_retry: bool = False  # it is not over, so a hook that failed may run again
     only_new_pods: bool = False  # which workloads it has reached shows only in their pods

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.support.deploys import V2, blames, vendor_kind
-from tests.support.manifests import custom, deployment
+from tests.support.deploys import V2, annotated, blames, vendor_kind
+from tests.support.manifests import custom, deployment, job, stateful_set
 from tests.support.pods import timestamp
 from tests.support.virtual.objects import NAMESPACE
-from tests.support.virtual.scripts import cannot_pull, crashes, starts
+from tests.support.virtual.scripts import cannot_pull, completes, crashes, starts
 
 OLD, NEW = "a" * 40, "b" * 40
 CRASHES = crashes(log="no DATABASE_URL")
@@ -116,3 +116,48 @@ def test_an_upgrade_is_judged_by_its_own_pods_only(ciwait, cluster, site, helm_r
     cluster.at(100, site.apply, deployment("api", labels=LABELS, image=V2, play=cannot_pull()))
     run = ciwait("helmrelease/shop", "--revision=2.0.0", within=150).finish(1)
     blames(run, 1, "image-not-found", "Deployment/api")
+
+
+def helm_hook(name, release, stage, play):
+    labels = {"app.kubernetes.io/instance": release}
+    return job(name, labels=labels, play=play, **annotated({"helm.sh/hook": stage}))
+
+
+def test_a_helm_hook_fails_it_once_flux_gives_up(ciwait, cluster, site, helm_release):
+    helm_release("1.0.0", "2.0.0", BUSY)
+    site.apply(helm_hook("theirs", "other", "pre-upgrade", crashes(code=9, log="not ours")))
+    site.apply(helm_hook("migrate", "shop", "pre-upgrade", crashes(log="no table orders")))
+    began = timestamp(cluster.time())
+    history = [{"version": 2, "status": "failed", "chartVersion": "2.0.0", "lastDeployed": began}]
+    gave_up = [READY | {"status": "False"}, READY | {"type": "Stalled"}]
+    cluster.at(20, helm_release, "1.0.0", "2.0.0", history=history, conditions=gave_up)
+    run = ciwait("helmrelease/shop", "--revision=2.0.0")
+    blames(run, 1, "job-failed", "the pre-upgrade hook Job/migrate", "no table orders")
+    assert run.seconds >= 20
+    assert "not ours" not in run.log
+
+
+def test_a_helm_hook_that_is_running_may_be_the_cure(ciwait, cluster, site, helm_release):
+    helm_release("1.0.0", "2.0.0", BUSY)
+    until_migrated = crashes(until=lambda: cluster.timeline.now > 90)
+    site.apply(deployment("api", labels=LABELS, play=until_migrated))
+    site.apply(helm_hook("migrate", "shop", "post-upgrade", completes(after=90)))
+    cluster.at(91, helm_release, "2.0.0")
+    ciwait("helmrelease/shop", "--revision=2.0.0", within=300).finish(0)
+
+
+def test_what_no_sync_would_finish_does_not_hold_it(ciwait, site, kustomization):
+    on_delete = {"updateStrategy": {"type": "OnDelete"}}
+    site.apply(stateful_set("vault", spec=on_delete, play="settled"))
+    site.apply(stateful_set("vault", spec=on_delete, image=V2, play="settled"))
+    site.apply(job("restore", spec={"suspend": True}))
+    kustomization(NEW, ids=("vault_apps_StatefulSet", "restore_batch_Job"))
+    log = ciwait("kustomization/shop").finish(0).log
+    assert "with OnDelete, delete vault-0" in log
+    assert "suspended: Job/restore" in log
+
+
+def test_a_name_that_no_label_can_hold(ciwait, cluster):
+    kind = vendor_kind(cluster, "HelmRelease", "helm.toolkit.fluxcd.io")
+    cluster.put(custom(kind, "x" * 64, status={"conditions": [READY]}))
+    ciwait(f"helmrelease/{'x' * 64}").finish(0)
