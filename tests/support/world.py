@@ -50,6 +50,9 @@ class World:
             and selector.matches(obj.labels)
         ]
 
+    def find_if_allowed(self, query):
+        return self.find(query)
+
     def departed(self, query):
         return ()
 

@@ -1,6 +1,6 @@
 """One cluster: which feeds are open on it, and whether it is in reach."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import inf
 from typing import Any
 
@@ -55,6 +55,10 @@ class Cluster:
     @property
     def out_of_reach(self) -> bool:
         return bool(self._lost)
+
+    @property
+    def stores(self) -> Iterable[Store]:
+        return self._stores.values()
 
     def start(self, read: Read, recipient: Recipient, *, has_worked: bool = False) -> Reading:
         def post(update: Update) -> None:

@@ -1,6 +1,6 @@
 """The snapshot that a judgement reads. It notes what was read, to judge again when that changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, cast
 
 from ciwait.cache import store as index
@@ -44,6 +44,24 @@ class ClusterSnapshot:
             for obj in found
             if query.namespace in ("", obj.namespace) and selector.matches(obj.labels)
         ]
+
+    def find_if_allowed(self, query: Query) -> Sequence[Obj] | None:
+        was_needed = query in self.refusals
+        found = self.find(query)
+        if not was_needed and status_of(self.refusals.get(query)) == 403:
+            del self.refusals[query], self._stores[query]
+        return found
+
+    def at_hand(self, kinds: Callable[[Kind], bool], namespace: str, name: str = "") -> list[Obj]:
+        bucket = (index.NAME, name) if name else (index.ALL, "")
+        found = {
+            obj.uid: obj
+            for store in self._cluster.stores
+            if kinds(store.query.kind) and store.may_hold(namespace, name) and self._usable(store)
+            for obj in self._read(store, *bucket)
+            if namespace in ("", obj.namespace)
+        }
+        return list(found.values())
 
     def departed(self, query: Query) -> Sequence[Obj]:
         store = self._store(query)

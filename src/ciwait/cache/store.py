@@ -40,6 +40,11 @@ class Store(Subscription[Sequence[Obj]]):
         self._indexes: dict[str, dict[str, dict[int, Obj]]] = {}
         super().__init__(host, Feed(query, options, most=most), optional=query.kind == EVENT)
 
+    def may_hold(self, namespace: str, name: str) -> bool:
+        """Either may be empty, for any."""
+        pairs = ((namespace, self.query.namespace), (name, self.query.name))
+        return all(not wanted or own in ("", wanted) for wanted, own in pairs)
+
     def bucket(self, index: str, value: str) -> Collection[Obj]:
         if index not in self._indexes:
             self._indexes[index] = {}

@@ -65,9 +65,11 @@ class OtherWaits:
         due = bool(assessment and any(fault.due for _, fault in assessment.faults))
         may_recur = bool(assessment and any(fault.may_recur for _, fault in assessment.faults))
         _mark(self.open, tracker, is_open and wait.blocking)
-        _mark(self.starting, tracker, comes_up and (faultless or bool(parts.starting)))
+        # What is itself waiting for the workloads cannot be what they, or a missing object, need.
+        may_help = comes_up and not tracker.latest.awaits_rollout
+        _mark(self.starting, tracker, may_help and (faultless or bool(parts.starting)))
         _mark(self.at_fault, tracker, comes_up and (may_recur or not faultless))
-        _mark(self._creating, tracker, comes_up and present and not due)
+        _mark(self._creating, tracker, may_help and present and not due)
         _mark(self._on_hold, tracker, is_open and bool(assessment) and (due or not present))
         self._count_unmet(tracker, is_open and wait.blocking and bool(wait.checks))
         _mark(self.unread_of_several, tracker, wait.one_of_several and is_open and not assessment)

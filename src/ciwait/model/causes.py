@@ -41,6 +41,11 @@ class Cause(StrEnum):
     PAUSED = "paused", "paused", Severity.CERTAIN
     INVALID_IMAGE_NAME = "invalid-image-name", "invalid image name", Severity.CERTAIN
     IMAGE_NEVER_PULL = "image-never-pull", "image not on the node", Severity.CERTAIN
+    SELECTS_NO_POD = "selects-no-pod", "selects no pod", Severity.CERTAIN
+    TARGET_PORT_NOT_FOUND = "target-port-not-found", "target port not found", Severity.CERTAIN
+    BACKEND_NOT_FOUND = "backend-not-found", "backend not found", Severity.CERTAIN
+    SCALE_TARGET_NOT_FOUND = "scale-target-not-found", "nothing to scale", Severity.CERTAIN
+    LOAD_BALANCER_FAILED = "load-balancer-failed", "load balancer failed", Severity.CERTAIN
     CRASH_LOOP = "crash-loop", "crash loop", Severity.RESTARTS
     OOM_KILLED = "oom-killed", "out of memory", Severity.RESTARTS
     COMMAND_NOT_FOUND = "command-not-found", "command cannot start", Severity.RESTARTS

@@ -44,6 +44,11 @@ DAEMON_SET = Kind("DaemonSet", "apps", "v1", "daemonsets", aliases=("ds",))
 CONTROLLER_REVISION = Kind("ControllerRevision", "apps", "v1", "controllerrevisions")
 JOB = Kind("Job", "batch", "v1", "jobs")
 ENDPOINT_SLICE = Kind("EndpointSlice", "discovery.k8s.io", "v1", "endpointslices")
+CRON_JOB = Kind("CronJob", "batch", "v1", "cronjobs", aliases=("cj",))
+REPLICATION_CONTROLLER = Kind(
+    "ReplicationController", "", "v1", "replicationcontrollers", aliases=("rc",)
+)
+SERVICE_ACCOUNT = Kind("ServiceAccount", "", "v1", "serviceaccounts", aliases=("sa",))
 STORAGE_CLASS = Kind("StorageClass", "storage.k8s.io", "v1", "storageclasses", False, ("sc",))
 
 _ADMISSION, _RBAC, _NETWORKING = (
@@ -51,6 +56,8 @@ _ADMISSION, _RBAC, _NETWORKING = (
     "rbac.authorization.k8s.io",
     "networking.k8s.io",
 )
+INGRESS = Kind("Ingress", _NETWORKING, "v1", "ingresses", aliases=("ing",))
+INGRESS_CLASS = Kind("IngressClass", _NETWORKING, "v1", "ingressclasses", False)
 
 # Served at these versions by every cluster since Kubernetes 1.23.
 BUILT_IN = (
@@ -69,20 +76,20 @@ BUILT_IN = (
     STORAGE_CLASS,
     SERVICE,
     Kind("Endpoints", "", "v1", "endpoints", aliases=("ep",)),
-    Kind("ServiceAccount", "", "v1", "serviceaccounts", aliases=("sa",)),
+    SERVICE_ACCOUNT,
     Kind("Node", "", "v1", "nodes", False, ("no",)),
     Kind("PersistentVolume", "", "v1", "persistentvolumes", False, ("pv",)),
     CLAIM,
-    Kind("ReplicationController", "", "v1", "replicationcontrollers", aliases=("rc",)),
+    REPLICATION_CONTROLLER,
     Kind("ResourceQuota", "", "v1", "resourcequotas", aliases=("quota",)),
     Kind("LimitRange", "", "v1", "limitranges", aliases=("limits",)),
-    Kind("CronJob", "batch", "v1", "cronjobs", aliases=("cj",)),
+    CRON_JOB,
     Kind(
         "HorizontalPodAutoscaler", "autoscaling", "v2", "horizontalpodautoscalers", True, ("hpa",)
     ),
     Kind("PodDisruptionBudget", "policy", "v1", "poddisruptionbudgets", aliases=("pdb",)),
-    Kind("Ingress", _NETWORKING, "v1", "ingresses", aliases=("ing",)),
-    Kind("IngressClass", _NETWORKING, "v1", "ingressclasses", False),
+    INGRESS,
+    INGRESS_CLASS,
     Kind("NetworkPolicy", _NETWORKING, "v1", "networkpolicies", aliases=("netpol",)),
     Kind("Role", _RBAC, "v1", "roles"),
     Kind("RoleBinding", _RBAC, "v1", "rolebindings"),

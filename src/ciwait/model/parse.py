@@ -20,7 +20,8 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     group, kind = group_of(raw.get("apiVersion")), as_text(raw.get("kind"))
     meta, status = as_map(raw.get("metadata")), as_map(raw.get("status"))
     if not whole:
-        meta.pop("managedFields", None)
+        if kind != "ConfigMap":  # nothing else says when its data was written
+            meta.pop("managedFields", None)
         as_map(meta.get("annotations")).pop(_LAST_APPLIED, None)
     finalizers = meta.get("finalizers")
     common: tuple[Any, ...] = (

@@ -1,6 +1,6 @@
 """All that a rule may look at: the cluster's state, the time, and what it noted last time."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from math import inf
 from typing import Protocol, TypeVar, cast
 
@@ -31,6 +31,12 @@ class Snapshot(Protocol):
     def loading(self) -> bool: ...
 
     def find(self, query: Query) -> Sequence[Obj] | None: ...
+
+    def find_if_allowed(self, query: Query) -> Sequence[Obj] | None:
+        """As `find`, for what is not worth a word if it is denied."""
+
+    def at_hand(self, kinds: Callable[[Kind], bool], namespace: str, name: str = "") -> list[Obj]:
+        """Those that the run reads anyway. It makes no request."""
 
     def departed(self, query: Query) -> Sequence[Obj]:
         """Jobs and bare pods that finished, and were then deleted during the run."""
@@ -136,6 +142,12 @@ class NoCluster:
 
     def find(self, query: Query) -> None:
         return None
+
+    def find_if_allowed(self, query: Query) -> None:
+        return None
+
+    def at_hand(self, kinds: Callable[[Kind], bool], namespace: str, name: str = "") -> list[Obj]:
+        return []
 
     def departed(self, query: Query) -> Sequence[Obj]:
         return ()

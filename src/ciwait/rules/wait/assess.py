@@ -25,6 +25,7 @@ from ciwait.rules.wait.deletion import assess_deletion
 from ciwait.rules.wait.one_object import examine
 from ciwait.rules.wait.pod_sets import PodSet, survey
 from ciwait.rules.wait.versions import not_arrived
+from ciwait.rules.wiring.check import with_wiring
 
 # Applies a live object's annotations to the wait.
 Tune = Callable[[Obj], Wait]
@@ -113,6 +114,7 @@ def _assess_present(
     if not chosen and not pod_set.incomplete and not pod_set.scaled:
         return _absent(wait, query, notes, scene)
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
+    findings = [with_wiring(finding, scene) for finding in findings]
     walk = DeployerWalk(scene, tune, examine)
     walk.follow(findings)
     assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
