@@ -209,6 +209,8 @@ class TestNetwork:
         "obj", [service(type="LoadBalancer"), ingress()], ids=["Service", "Ingress"]
     )
     def test_an_address_is_needed_only_when_asked_for_by_name(self, ciwait, site, cluster, obj):
+        if obj["kind"] == "Ingress":
+            site.create(service())
         created, target = site.create(obj), f"{obj['kind']}/web"
         ciwait(target, "--state=exists").finish(0)
         assert "address" in remarks(ciwait("-f-", stdin=documents(obj)).finish(0), "warnings")
@@ -289,10 +291,11 @@ class TestOthers:
         cluster.delete(node)
 
     def test_an_autoscaler_must_be_active_or_disabled_unless_from_a_manifest(self, ciwait, site):
+        site.settled()
         site.create(autoscaler())
         ciwait("hpa/web", ONCE).finish(3)
         ciwait("-f-", stdin=documents(autoscaler())).finish(0)
-        site.create(deployment("web", 0))
+        site.apply(deployment("web", 0))
         site.cluster.delete(site.cluster.path(autoscaler(), site.namespace))
         site.create(autoscaler())
         ciwait("hpa/web").finish(0)

@@ -14,10 +14,14 @@ def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     )
 
 
+def address_of(obj: Obj) -> str:
+    entries = as_maps(dig(obj.status, "loadBalancer", "ingress"))
+    return next(filter(None, (as_text(e.get("ip") or e.get("hostname")) for e in entries)), "")
+
+
 def has_address(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
-    for entry in as_maps(dig(obj.status, "loadBalancer", "ingress")):
-        if address := as_text(entry.get("ip") or entry.get("hostname")):
-            return ready(f"has address {address}")
+    if address := address_of(obj):
+        return ready(f"has address {address}")
     if wait.from_manifest:
         return ready("exists", warning="has no address yet")
     return waiting("no address yet (`state: exists` passes without one)")

@@ -1,0 +1,1 @@
+"""How the objects of a release fit together. `check.py` is the way in."""

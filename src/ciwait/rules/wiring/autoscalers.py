@@ -1,0 +1,68 @@
+"""A HorizontalPodAutoscaler and what it scales."""
+
+from collections.abc import Iterator
+
+from ciwait.model.assessment import Finding
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import DEPLOYMENT, STATEFUL_SET, Kind, built_in
+from ciwait.model.objects import Obj, group_of
+from ciwait.model.query import Query
+from ciwait.model.shapes import as_count, as_map, as_number, as_text
+from ciwait.model.workloads import is_workload
+from ciwait.rules.kinds.table import replicas_of
+from ciwait.rules.scene import Scene
+from ciwait.rules.wiring.flaws import Breakage, Flaw, Shortfall, other_names
+
+
+def to_target(finding: Finding, scene: Scene) -> Iterator[Flaw]:
+    autoscaler = finding.obj
+    reference = as_map(autoscaler.spec.get("scaleTargetRef"))
+    word, name = as_text(reference.get("kind")), as_text(reference.get("name"))
+    if not name:
+        return
+    kind = scene.snapshot.kind_of(group_of(reference.get("apiVersion")), word) or built_in(word)
+    if kind is None:
+        # Its definition may have come since the kinds were read, so the controller must agree.
+        able = autoscaler.condition("AbleToScale")
+        if able and able.false and able.reason == "FailedGetScale":
+            yield _missing(f"{word}/{name}", (able.message,))
+        return
+    found = scene.snapshot.find(Query(kind, autoscaler.namespace, name))
+    if found:
+        yield from _below_minimum(finding, found[0])
+    elif found is not None and not scene.snapshot.loading:
+        yield _missing(f"{word}/{name}", tuple(_near(kind, autoscaler.namespace, name, scene)))
+
+
+def _missing(target: str, evidence: tuple[str, ...]) -> Breakage:
+    return Breakage(
+        Cause.SCALE_TARGET_NOT_FOUND,
+        "has nothing to scale",
+        f"scales {target}, which does not exist",
+        evidence,
+    )
+
+
+def _near(kind: Kind, namespace: str, name: str, scene: Scene) -> Iterator[str]:
+    yield from other_names(kind, namespace, name, scene)
+    for other in (DEPLOYMENT, STATEFUL_SET):
+        if found := scene.snapshot.find_if_allowed(Query(other, namespace, name)):
+            yield f"there is a {found[0].ref}"
+
+
+def _below_minimum(finding: Finding, target: Obj) -> Iterator[Shortfall]:
+    if target.spec.get("replicas") == 0:  # which turns the autoscaler off
+        return
+    minimum, serving = as_count(finding.obj.spec.get("minReplicas"), 1), _serving(target)
+    needed = finding.wait.min_ready.of(minimum) if finding.wait.min_ready else minimum
+    if serving is not None and serving < needed:
+        text = f"minReplicas is {minimum}; {target.ref} has {serving} available"
+        yield Shortfall(text, Cause.TOO_FEW)
+
+
+def _serving(target: Obj) -> int | None:
+    """None for a custom resource that does not say."""
+    if is_workload(target):
+        return replicas_of(target).available
+    counts = (as_number(target.status.get(key)) for key in ("availableReplicas", "readyReplicas"))
+    return next((count for count in counts if count is not None), None)

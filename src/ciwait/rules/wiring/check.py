@@ -1,0 +1,98 @@
+"""Which relations each kind has, and what their flaws mean for its verdict."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ciwait.model.assessment import Fault, Finding
+from ciwait.model.kinds import WORKLOADS
+from ciwait.model.verdict import Verdict, waiting
+from ciwait.rules.memory import Stretch
+from ciwait.rules.pods.faults.attempts import grace_for
+from ciwait.rules.scene import Scene
+from ciwait.rules.wiring import (
+    autoscalers,
+    cron_jobs,
+    disruption_budgets,
+    load_balancers,
+    routes,
+    services,
+    stale_config,
+)
+from ciwait.rules.wiring.backends import GATEWAY_API
+from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall
+
+_RELATIONS: dict[tuple[str, str], tuple[Callable[[Finding, Scene], Iterable[Flaw]], ...]] = {
+    ("", "Service"): (services.to_pods, load_balancers.to_address),
+    ("networking.k8s.io", "Ingress"): (
+        routes.to_services,
+        routes.to_class_and_certificates,
+        load_balancers.to_address,
+    ),
+    (GATEWAY_API, "HTTPRoute"): (routes.to_services,),
+    (GATEWAY_API, "GRPCRoute"): (routes.to_services,),
+    ("autoscaling", "HorizontalPodAutoscaler"): (autoscalers.to_target,),
+    ("policy", "PodDisruptionBudget"): (disruption_budgets.to_pods,),
+    ("batch", "CronJob"): (cron_jobs.to_config,),
+    **dict.fromkeys(WORKLOADS, (stale_config.to_config_maps,)),
+}
+
+# A flaw that lasts this long is told while workloads still start: it may be what holds them up.
+_TOLD_AFTER = 10
+_FLAWED = Stretch()
+
+
+def with_wiring(finding: Finding, scene: Scene) -> Finding:
+    obj, wait, verdict = finding.obj, finding.wait, finding.verdict
+    is_asked_for = wait.goal == "ready" and wait.resource.name
+    if not is_asked_for or obj.deleting or verdict.state == "failed":
+        return finding
+    for relation in _RELATIONS.get((obj.group, obj.kind), ()):
+        for flaw in relation(finding, scene):
+            _apply(flaw, finding, scene)
+    return finding
+
+
+def _apply(flaw: Flaw, finding: Finding, scene: Scene) -> None:
+    match flaw:
+        case Breakage() if finding.wait.fail_mode == "ignore":
+            _apply(Oddity(flaw.both_sides), finding, scene)
+        case Breakage():
+            finding.faults = (*finding.faults, _fault(flaw, finding, scene))
+            _hold(finding, waiting(flaw.both_sides, flaw.cause))
+        case Oddity(text, may_be_mended):
+            if not may_be_mended or _is_worth_telling(scene.since(_FLAWED, text), scene):
+                warnings = (*finding.verdict.warnings, text)
+                finding.verdict = replace(finding.verdict, warnings=warnings)
+        case Shortfall(text, cause):
+            scene.rolled_out_at()  # it follows the workloads, so none of them may hope for it
+            _hold(finding, waiting(text, cause))
+
+
+def _hold(finding: Finding, verdict: Verdict) -> None:
+    finding.verdict = replace(verdict, warnings=finding.verdict.warnings)
+
+
+def _fault(breakage: Breakage, finding: Finding, scene: Scene) -> Fault:
+    cause, wait = breakage.cause, finding.wait
+    since, rolled_out_at = scene.since(_FLAWED, (finding.obj.uid, cause)), scene.rolled_out_at()
+    due = False
+    if rolled_out_at is not None:
+        since_nothing_can_mend = max(since, rolled_out_at)
+        due_at = since_nothing_can_mend + grace_for(cause, wait)
+        if wait.grace is None and breakage.grace is not None:
+            due_at = min(since_nothing_can_mend + breakage.grace, scene.started + wait.timeout)
+        due = scene.reached(due_at)
+    return Fault(
+        cause,
+        finding.obj,
+        breakage.both_sides,
+        breakage.headline,
+        evidence="\n".join(breakage.evidence),
+        brief="; ".join(breakage.evidence),
+        due=due,
+        quiet=not _is_worth_telling(since, scene),
+    )
+
+
+def _is_worth_telling(since: float, scene: Scene) -> bool:
+    return scene.rolled_out_at() is not None or scene.reached(since + _TOLD_AFTER)

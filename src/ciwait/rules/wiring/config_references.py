@@ -1,0 +1,45 @@
+"""The Secrets and ConfigMaps that a pod's spec names."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind
+from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
+
+_IN_ENV = {"configMapKeyRef": CONFIG_MAP, "secretKeyRef": SECRET}
+_IN_ENV_FROM = {"configMapRef": CONFIG_MAP, "secretRef": SECRET}
+_IN_VOLUMES = {"configMap": CONFIG_MAP, "secret": SECRET}
+
+
+class ConfigReference(NamedTuple):
+    kind: Kind
+    name: str
+    optional: bool
+    container: str
+    read_at_start: bool  # the kubelet never updates what the container sees of it
+
+
+def config_references(pod_spec: Json) -> Iterator[ConfigReference]:
+    volumes = {as_text(each.get("name")): each for each in as_maps(pod_spec.get("volumes"))}
+    for container in as_maps(pod_spec.get("initContainers")) + as_maps(pod_spec.get("containers")):
+        name = as_text(container.get("name"))
+        for variable in as_maps(container.get("env")):
+            yield from _named_in(as_map(variable.get("valueFrom")), _IN_ENV, name, at_start=True)
+        for source in as_maps(container.get("envFrom")):
+            yield from _named_in(source, _IN_ENV_FROM, name, at_start=True)
+        for mount in as_maps(container.get("volumeMounts")):
+            volume = volumes.get(as_text(mount.get("name")), {})
+            fixed = bool(mount.get("subPath") or mount.get("subPathExpr"))
+            for source in (volume, *as_maps(dig(volume, "projected", "sources"))):
+                yield from _named_in(source, _IN_VOLUMES, name, at_start=fixed)
+
+
+def _named_in(
+    source: Json, kinds: dict[str, Kind], container: str, *, at_start: bool
+) -> Iterator[ConfigReference]:
+    for key, kind in kinds.items():
+        reference = as_map(source.get(key))
+        if name := as_text(reference.get("name") or reference.get("secretName")):
+            yield ConfigReference(
+                kind, name, reference.get("optional") is True, container, at_start
+            )

@@ -1,0 +1,55 @@
+"""What a relation between objects can be found to be."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import Kind
+from ciwait.model.query import Query
+from ciwait.model.spelling import similar
+from ciwait.model.words import some
+from ciwait.rules.scene import Scene
+
+_FEW = 5
+
+
+class Breakage(NamedTuple):
+    """Clear evidence. It holds the wait, and fails it once nothing in the run can mend it."""
+
+    cause: Cause
+    headline: str  # follows the object's name
+    both_sides: str
+    evidence: tuple[str, ...] = ()
+    grace: float | None = None  # None: the cause's
+
+
+class Oddity(NamedTuple):
+    """Worth a warning, and no more."""
+
+    text: str
+    may_be_mended: bool = True  # by a workload or an operator that is still starting
+
+
+class Shortfall(NamedTuple):
+    """It holds the wait, and is expected to end by itself."""
+
+    text: str
+    cause: Cause
+
+
+Flaw = Breakage | Oddity | Shortfall
+
+
+def is_known_missing(kind: Kind, namespace: str, name: str, scene: Scene) -> bool:
+    """For a check that only warns, which is not worth asking for a wider role."""
+    found = scene.snapshot.find_if_allowed(Query(kind, namespace, name))
+    return found is not None and not found
+
+
+def other_names(kind: Kind, namespace: str, missing: str, scene: Scene) -> Iterator[str]:
+    neighbours = scene.snapshot.find_if_allowed(Query(kind, namespace)) or ()
+    names = sorted(obj.name for obj in neighbours)
+    if close := similar(missing, names):
+        yield f"similar names: {some(close)}"
+    elif 0 < len(names) <= _FEW:
+        yield f"there is only {some(names, _FEW)}"

@@ -1,0 +1,92 @@
+"""Ingresses and Gateway API routes against what they name."""
+
+import pytest
+
+from tests.support.deploys import blames
+from tests.support.manifests import deployment, resource
+from tests.support.wiring import http_route, ingress, queries_of, service, warnings_of
+
+WEB = deployment("web", play="settled"), service(ports=[{"port": 80, "targetPort": 8080}])
+NGINX = "nginx.ingress.kubernetes.io/"
+NO_ADDRESS = "has no address yet"
+
+
+@pytest.mark.parametrize("route", [ingress, http_route])
+def test_a_missing_service_fails_after_the_grace_with_near_misses(release, route):
+    run = release(*WEB, route("wbe", 80)).finish(timeout=70)
+    blames(run, 1, "backend-not-found", "Service/wbe, which does not exist", "similar names: web")
+    assert run.seconds == pytest.approx(60, abs=1)
+
+
+@pytest.mark.parametrize("route", [ingress(port=8080), ingress(port="http"), http_route()])
+def test_a_missing_port_fails_and_shows_both_sides(release, route):
+    run = release(*WEB, route, args=["--grace=5s"]).finish(timeout=6)
+    blames(run, 1, "backend-not-found", "; Service/web has 80")
+
+
+def test_the_default_backend_counts(release):
+    default = {"service": {"name": "fallback", "port": {"number": 80}}}
+    run = release(*WEB, ingress(port=80, defaultBackend=default)).finish(timeout=70)
+    blames(run, 1, "backend-not-found", "Service/fallback")
+
+
+def test_a_service_may_come_within_the_grace(release, cluster):
+    cluster.at(50, cluster.apply, service("late", {}))
+    assert release(ingress("late")).finish(0).seconds == pytest.approx(50, abs=1)
+
+
+def test_a_backend_is_looked_for_in_its_own_namespace(release, cluster):
+    cluster.apply(service("api", {}), cluster.create_namespace("backends"))
+    release(http_route("api", namespace="backends")).finish(0)
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [ingress("ssl-redirect", "use-annotation")],
+        [ingress("cdn", 443), service("cdn", {}, type="ExternalName")],
+        [http_route("bucket", kind="Backend", group="example.com")],
+    ],
+)
+def test_what_is_never_a_finding(release, objects):
+    assert set(warnings_of(release(*objects).finish(0))) <= {NO_ADDRESS}
+
+
+@pytest.mark.parametrize(
+    "route",
+    [
+        http_route("next", weight=0),
+        ingress("none", annotations={NGINX + "permanent-redirect": "https://example.com"}),
+        ingress("next", annotations={NGINX + "canary": "true", NGINX + "canary-weight": "0"}),
+        ingress("web", 8080, annotations={"kubernetes.io/ingress.class": "nginx"}),
+    ],
+)
+def test_a_backend_that_does_no_harm_gets_a_warning(release, route):
+    assert [text for text in warnings_of(release(*WEB, route).finish(0)) if "routes to" in text]
+
+
+def test_a_missing_class_or_certificate_gets_a_warning(release, cluster):
+    cluster.put(resource("networking.k8s.io/v1", "IngressClass", "nginx"))
+    route = ingress(port=80, ingressClassName="ngnix", tls=[{"secretName": "shop-tls"}])
+    run = release(*WEB, route).finish(0)
+    assert set(warnings_of(run)) == {
+        NO_ADDRESS,
+        "its IngressClass ngnix does not exist; similar names: nginx",
+        "its TLS Secret shop-tls does not exist",
+    }
+    assert [(query.name, query.whole) for query in queries_of(run, "Secret")] == [
+        ("shop-tls", False)
+    ]
+
+
+def test_what_the_view_role_may_not_read_goes_unmentioned(release, cluster):
+    cluster.faults.deny("Secret", "IngressClass")
+    route = ingress(port=80, ingressClassName="nginx", tls=[{"secretName": "shop-tls"}])
+    assert warnings_of(release(*WEB, route).finish(0)) == [NO_ADDRESS]
+
+
+def test_services_that_may_not_be_read_fail_nothing(release, cluster):
+    cluster.faults.deny("Service")
+    run = release(service("web", {"app": "wbe"}), ingress("wbe")).finish(0)
+    assert run.outcomes == {"Service/web": "skipped", "Ingress/shop": "passed"}
+    assert "may not read services" in run.log
