@@ -174,11 +174,11 @@ def _resolve(
                 raise too_many_waits(draft.base.location)
         return waits
 
-    resolver = Resolver(flags, shared, findings)
+    resolver = Resolver(flags, shared, findings, drafts)
     waits = run(resolver)
     if resolver.unused_flags:
         # It was meant for something, so it goes wherever it can.
-        resolver = Resolver(flags, shared, findings, insisted=resolver.unused_flags)
+        resolver = Resolver(flags, shared, findings, drafts, insisted=resolver.unused_flags)
         waits = run(resolver)
     running = [wait for wait in waits if not wait.skip]
     for name in sorted(resolver.unused_flags) if running else ():

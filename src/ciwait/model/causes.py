@@ -35,6 +35,7 @@ class Cause(StrEnum):
     CLAIM_LOST = "claim-lost", "volume lost", Severity.TERMINAL
     NAME_CONFLICT = "name-conflict", "name conflict", Severity.TERMINAL
     RESOURCE_FAILED = "resource-failed", "reports failure", Severity.TERMINAL
+    ROLLED_BACK = "rolled-back", "rolled back", Severity.TERMINAL
     FAIL_ON = "fail-on", "fail-on matched", Severity.TERMINAL
     STALLED = "stalled", "stalled", Severity.CERTAIN
     PROGRESS_DEADLINE = "progress-deadline", "progress deadline exceeded", Severity.CERTAIN

@@ -22,6 +22,7 @@ _WRAPPERS = re.compile(
     re.S,
 )
 _PROBE_KILL, _STARTUP_KILL = " probe", "startup probe"
+_EDIT_KILL = "definition changed"
 _PULL_FAILED = 'Failed to pull image "{image}"'
 _ABOUT_THE_COMMAND = re.compile(r"\bexec(utable)?\b")
 _BARE_ERROR = re.compile(r"Error: \w+")
@@ -57,6 +58,10 @@ def closed_port(message: str) -> str | None:
 
 def is_probe_kill(event: Event) -> bool:
     return event.reason == "Killing" and _PROBE_KILL in event.message
+
+
+def is_kill_for_an_edit(event: Event) -> bool:
+    return event.reason == "Killing" and _EDIT_KILL in event.message
 
 
 def killing_probe(kill: Event) -> str:

@@ -20,6 +20,7 @@ from ciwait.rules.objects.scaling import remember_pass
 from ciwait.rules.pods.stability import not_held_long_enough
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
+from ciwait.rules.wait.cleaned_up import assess_cleaned_up
 from ciwait.rules.wait.combine import combine
 from ciwait.rules.wait.deletion import assess_deletion
 from ciwait.rules.wait.one_object import examine
@@ -154,8 +155,7 @@ def _choose(
 
 def _absent(wait: Wait, query: Query, notes: tuple[str, ...], scene: Scene) -> Assessment:
     if wait.cleans_itself_up:
-        warning = "result unknown: it is gone, and is set to be cleaned up"
-        return Assessment("skipped", "gone; result unknown", warnings=(warning,))
+        return assess_cleaned_up(query, scene)
     last_seen = scene.recall(_LastSeen)
     if wait.origin == "all":
         if last_seen and last_seen.held:

@@ -36,6 +36,7 @@ def combine(
         finding.faults = excused(finding.faults) if finding.faults else ()
     ordered = sorted(held, key=lambda finding: not finding.fails_its_wait)
     ordered += pod_set.incomplete + passing
+    broken += pod_set.incomplete
     if failure := next((f for f in broken if f.fails_its_wait), None):
         message = (f"{failure.obj.name}: " if is_set else "") + failure.verdict.message
         return Assessment("failed", message, failure.verdict.cause, findings=ordered)
