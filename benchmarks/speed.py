@@ -16,7 +16,6 @@ from benchmarks.measuring import Row, medians
 from benchmarks.neighbours import Neighbours
 from tests.support.control_plane import ControlPlane
 
-
 READY = "--for=condition=Ready"
 
 

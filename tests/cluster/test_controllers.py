@@ -213,7 +213,7 @@ def test_a_rollback_during_the_run_is_not_silent(ciwait, site):
     run = ciwait.start("deploy/web")
     run.wait_for(WAITING)
     site.apply(deployment("web", play="settled"))
-    assert remarks(run.finish(0), "warnings")
+    blames(run, 1, "rolled-back", V2)
 
 
 def test_a_condition_on_a_workload_is_literal_but_warns(ciwait, site):

@@ -30,10 +30,16 @@ class Resolver:
     """`insisted` flags apply as if each wait had set them. Others reach the waits that they fit."""
 
     def __init__(
-        self, flags: Settings, shared: Settings, findings: Findings, insisted: Collection[str] = ()
+        self,
+        flags: Settings,
+        shared: Settings,
+        findings: Findings,
+        drafts: Collection[Draft],
+        insisted: Collection[str] = (),
     ) -> None:
         self._flags, self._shared, self._findings = flags, shared, findings
         self._insisted = insisted
+        self._images = frozenset(image for each in drafts for _, image in each.base.manifest_images)
         self.unused_flags = {
             name for name in CONDITIONAL.intersection(flags) if flags[name].value != _UNSET[name]
         }
@@ -78,7 +84,7 @@ class Resolver:
                 message = f"{name} cannot apply: {why}"
                 self._findings.add(Problem(message, settings[name].place, f"remove {name}"))
         else:
-            why = None if is_inherited(name, wait) else "unfit"
+            why = None if is_inherited(name, wait, self._images) else "unfit"
         if not why:
             self.unused_flags.discard(name)
         return not why

@@ -1,10 +1,11 @@
 """Which keys can mean something for which waits."""
 
 import re
+from functools import lru_cache
 
 from ciwait.config.resources import known_kind
 from ciwait.config.values import LANGUAGES
-from ciwait.model.images import parse_image
+from ciwait.model.images import image_matches, parse_image
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 
@@ -60,8 +61,11 @@ def _min_ready_misfit(wait: Wait, kind: str) -> str | None:
     return None if wait.goal == "ready" else "on a workload it needs state: ready"
 
 
-def is_inherited(key: str, wait: Wait) -> bool:
-    """Whether a flag or default was plausibly meant for this wait, among others."""
+def is_inherited(key: str, wait: Wait, run_images: frozenset[str]) -> bool:
+    """Whether a flag or default was plausibly meant for this wait, among others.
+
+    `run_images` are those of all the manifests.
+    """
     if misfit(key, wait):
         return False
     kind, word = known_kind(wait.resource), wait.resource.kind.lower()
@@ -70,7 +74,26 @@ def is_inherited(key: str, wait: Wait) -> bool:
     if key == "revision":
         return bool(_HAS_REVISION.fullmatch(word))
     if key == "image":
-        if wait.manifest_images and wait.image and (wanted := parse_image(wait.image).name):
-            return any(parse_image(image).name == wanted for _, image in wait.manifest_images)
+        if wait.manifest_images and wait.image:
+            meant = _images_meant(wait.image, run_images)
+            return any(image in meant for _, image in wait.manifest_images)
         return bool(kind or wait.manifest_images or _HAS_TEMPLATE.fullmatch(word))
     return True
+
+
+@lru_cache(maxsize=16)
+def _images_meant(wanted: str, images: frozenset[str]) -> frozenset[str]:
+    """Those most like it. Manifests may still have an older tag, or a placeholder."""
+    want, parsed = parse_image(wanted), {image: parse_image(image) for image in images}
+    same_name = {image for image, have in parsed.items() if want.name in ("", have.name)}
+    closest_first = (
+        {image for image in images if image_matches(wanted, image)},
+        {
+            image
+            for image in same_name
+            if (parsed[image].host, parsed[image].path) == (want.host, want.path)
+        },
+        {image for image in same_name if parsed[image].path == want.path},
+        {image for image in same_name if parsed[image].path == want.name},
+    )
+    return frozenset(next(filter(None, closest_first), same_name))

@@ -30,7 +30,15 @@ def staleness(obj: Obj, condition: Condition | None = None) -> str | None:
     return f"{why}; the pod had already finished" if phase == "Succeeded" else why
 
 
+def sync_failure(obj: Obj) -> Condition | None:
+    """A budget's controller that cannot count its pods says so, and records no generation."""
+    allowed = obj.condition("DisruptionAllowed") if obj.group == "policy" else None
+    return allowed if allowed and allowed.reason == "SyncFailed" else None
+
+
 def _observed_by_status(obj: Obj) -> int | None:
+    if sync_failure(obj):
+        return None
     observed = as_number(obj.status.get("observedGeneration"))
     if observed is not None:
         return observed

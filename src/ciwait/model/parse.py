@@ -19,6 +19,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     """Unless `whole`, a pod keeps no JSON, and no object keeps its bookkeeping."""
     group, kind = group_of(raw.get("apiVersion")), as_text(raw.get("kind"))
     meta, status = as_map(raw.get("metadata")), as_map(raw.get("status"))
+    writers = as_maps(meta.get("managedFields"))
     if not whole:
         if kind != "ConfigMap":  # nothing else says when its data was written
             meta.pop("managedFields", None)
@@ -42,7 +43,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     )
     fields: tuple[Any, ...]
     if not group and kind == "Pod":
-        fields = (*common, raw if whole else _NOTHING, *_pod_fields(raw, common[-1]))
+        fields = (*common, raw if whole else _NOTHING, *_pod_fields(raw, common[-1], writers))
         return Pod(*fields)
     if not group and kind == "Event":
         fields = (*common, raw if whole else _NOTHING, *_event_fields(raw))
@@ -80,7 +81,7 @@ def _owner(references: object) -> Owner | None:
     return owner
 
 
-def _pod_fields(raw: Json, conditions: Any) -> tuple[Any, ...]:
+def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, ...]:
     spec, status = as_map(raw.get("spec")), as_map(raw.get("status"))
     containers = []
     for spec_key, status_key in (
@@ -90,8 +91,11 @@ def _pod_fields(raw: Json, conditions: Any) -> tuple[Any, ...]:
         statuses = {as_text(item.get("name")): item for item in as_maps(status.get(status_key))}
         # A saved pod may have lost its spec.
         for item in as_maps(spec.get(spec_key)) or statuses.values():
-            container = _container_spec(item, init=spec_key == "initContainers")
-            containers.append(_container(container, statuses.get(container.name, _NOTHING)))
+            wanted = _container_spec(item, init=spec_key == "initContainers")
+            container = _container(wanted, statuses.get(wanted.name, _NOTHING))
+            if written := _image_written(container, spec_key, writers):
+                container = container._replace(image_written=written)
+            containers.append(container)
     return (
         intern(as_text(status.get("phase"))),
         as_text(status.get("reason")),
@@ -180,6 +184,21 @@ def _container(spec: ContainerSpec, status: Json) -> Container:
     waiting = as_map(state.get("waiting"))
     reason, message = as_text(waiting.get("reason")), as_text(waiting.get("message"))
     return Container(spec, "waiting", ready, restarts, None, reason, message, before)
+
+
+def _image_written(container: Container, spec_key: str, writers: list[Json]) -> float | None:
+    """When a client that owns its image last wrote, if that was since it started."""
+    if not container.started:
+        return None
+    path = (
+        "fieldsV1",
+        "f:spec",
+        f"f:{spec_key}",
+        f'k:{{"name":"{container.spec.name}"}}',
+        "f:image",
+    )
+    times = [as_time(each.get("time")) or 0 for each in writers if dig(each, *path) is not None]
+    return max((time for time in times if time >= container.started), default=None)
 
 
 def _exit(value: object) -> Exit | None:

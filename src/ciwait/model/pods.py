@@ -76,6 +76,7 @@ class Container(NamedTuple):
     message: str
     exit: Exit | None  # this run's if terminated, else the run before
     image: str = ""  # as the runtime names it, while running
+    image_written: float | None = None  # when the spec's may have been edited, during this run
 
 
 @dataclass(slots=True, eq=False)

@@ -1,5 +1,7 @@
 """Conditions and expressions that a wait names."""
 
+import pytest
+
 from tests.support.deploys import (
     STRICT,
     V2,
@@ -7,7 +9,7 @@ from tests.support.deploys import (
     blames,
     started,
 )
-from tests.support.manifests import deployment, job
+from tests.support.manifests import conditions, deployment, job, resource, stateful_set
 
 
 def test_with_an_image_the_old_pods_do_not_meet_a_condition(ciwait, site):
@@ -51,3 +53,41 @@ def test_a_wait_that_asks_for_a_job_to_fail(ciwait, site):
     run.wait_for(WAITING)
     site.create(job("web", play="fail"))
     run.finish(0)
+
+
+@pytest.mark.parametrize(
+    ("flag", "code"),
+    [
+        ("--cel=status.readyReplicas > 0", 0),
+        ("--cel=status.readyReplicas > 1", 0),
+        ("--cel=status.readyReplicas > 2", 1),
+        ("--cel=has(status.readyReplicas) && status.readyReplicas >= spec.replicas - 1", 0),
+        ("--cel=status.readyReplicas * 2 >= spec.replicas", 0),
+        ("--cel=status.readyReplicas == spec.replicas", 1),
+    ],
+)
+def test_a_crash_fails_an_expression_only_if_it_needs_that_pod(ciwait, site, flag, code):
+    site.apply(deployment("web", 3))
+    broken, *others = site.running(count=3)
+    run = started(ciwait, "deploy/web", flag, STRICT)
+    site.pods.crash(broken, "broken")
+    site.cluster.sleep(5)
+    for pod in others:
+        site.pods.settle(pod)
+    run.finish(code)
+
+
+@pytest.mark.parametrize(
+    ("build", "gate", "condition"),
+    [(stateful_set, "sts/web", "Available"), (deployment, "deploy/web", "ready")],
+)
+def test_a_condition_that_the_kind_never_has(ciwait, site, build, gate, condition):
+    site.settled(build)
+    run = blames(ciwait(gate, f"--condition={condition}"), 1, "condition-unmet", "state: ready")
+    assert run.seconds < 1
+
+
+def test_an_add_ons_condition_is_waited_for(ciwait, cluster):
+    made = cluster.put(resource("v1", "Service", "web", spec={}))
+    cluster.after(20, lambda: cluster.patch_status(made, conditions(ProxyReady=True)))
+    ciwait("service/web", "--condition=ProxyReady").finish(0)

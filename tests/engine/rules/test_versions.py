@@ -7,6 +7,7 @@ from tests.support.deploys import (
     SET,
     V2,
     WAITING,
+    documents,
     started,
     statuses,
 )
@@ -75,3 +76,21 @@ def test_a_job_of_the_old_image_may_be_replaced(ciwait, cluster, site):
     run.wait_for("not found")
     site.create(job("seed", image=V2, play="succeed"))
     run.finish(0)
+
+
+@pytest.mark.parametrize(
+    ("flag", "listed", "meant"),
+    [
+        ("a/server:abc", "a/server:abc", ["a"]),
+        (":abc", "a/server:abc", ["a"]),
+        ("a/server:abc", "a/server:old", ["a"]),
+        ("a/server:abc", "server", ["a"]),
+        (":abc", "a/server:old", ["a", "b"]),
+    ],
+)
+def test_an_image_flag_is_for_the_manifests_most_like_it(ciwait, site, flag, listed, meant):
+    for name in "ab":
+        site.settled(deployment, name, image=f"{name}/server:1.25")
+    manifests = documents(deployment("a", image=listed), deployment("b", image="b/server:1.25"))
+    run = ciwait("-f", "-", f"--image={flag}", ONCE, stdin=manifests).finish(3)
+    assert [name[-1] for name, status in statuses(run).items() if status != "passed"] == meant

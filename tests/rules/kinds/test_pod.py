@@ -4,10 +4,13 @@ import pytest
 
 from tests.support.statuses import (
     READY,
+    below,
     container,
     ended,
+    member,
     pod,
     running,
+    stateful_set,
     watch,
 )
 from tests.support.world import stamp
@@ -24,3 +27,28 @@ def test_a_pod_that_ends_because_it_is_deleted_has_no_result(phase, code, policy
     assert [watcher.at(1), watcher.at(2)] == ["waiting", "waiting"]
     watcher.world.put(pod(container(running(2), ready=True), meta={"uid": "2"}, status=READY))
     assert watcher.at(10) == "passed"
+
+
+SHUT_DOWN = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}
+
+
+@pytest.mark.parametrize(
+    ("policy", "status", "expected"),
+    [
+        ("Always", {}, "failed"),
+        ("Never", {"reason": "Terminated"}, "failed"),
+        ("OnFailure", {"conditions": [SHUT_DOWN]}, "failed"),
+        ("Never", {}, "passed"),
+    ],
+)
+def test_exiting_0_as_the_node_shuts_down_is_no_success(policy, status, expected):
+    stopped = pod(container(ended(0)), phase="Succeeded", status=status, restartPolicy=policy)
+    assert watch(stopped).at(2) == expected
+
+
+def test_a_stateful_sets_stopped_pod_is_followed_to_the_next():
+    owner = stateful_set()
+    watcher = watch(pod(container(ended(0)), phase="Succeeded", meta=below(owner)))
+    assert watcher.at(2) == "waiting"
+    watcher.world.put(member(owner, "new", "web"))
+    assert watcher.at(3) == "passed"

@@ -12,7 +12,7 @@ from ciwait.model.kinds import (
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
-from ciwait.model.shapes import as_count, as_map, as_text, dig
+from ciwait.model.shapes import Json, as_count, as_map, as_text, dig
 from ciwait.model.verdict import Verdict, failed, waiting
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import (
@@ -85,9 +85,9 @@ def _current_replica_set(deployment: Obj, scene: Scene) -> Obj | None:
     """Found by its template, as the controller does: the revision number lags with Recreate."""
     owned = children(REPLICA_SET, deployment, scene)
     owned.sort(key=lambda replica_set: (replica_set.created or 0, replica_set.name))
-    template = _template(deployment)
+    template = template_of(deployment.spec)
     for replica_set in owned:
-        if _template(replica_set) == template:
+        if template_of(replica_set.spec) == template:
             return replica_set
     revision = deployment.annotations.get(REVISION)
     if revision and count_replicas(deployment).updated:
@@ -101,8 +101,9 @@ def _replica_set_in_progress(deployment: Obj) -> str:
     return named[1] if named else ""
 
 
-def _template(obj: Obj) -> tuple[object, ...]:
-    template = as_map(obj.spec.get("template"))
+def template_of(spec: Json) -> tuple[object, ...]:
+    """Equal for a workload and for its controller's record of that revision."""
+    template = as_map(spec.get("template"))
     labels = dict(as_map(dig(template, "metadata", "labels")))
     labels.pop(TEMPLATE_HASH, None)
     return (labels, dig(template, "metadata", "annotations"), template.get("spec"))

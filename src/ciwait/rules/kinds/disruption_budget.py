@@ -1,5 +1,6 @@
 """A PodDisruptionBudget is ready once its controller has seen it."""
 
+from ciwait.expr.generation import sync_failure
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -10,6 +11,9 @@ from ciwait.rules.scene import Scene
 
 def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     """The generation guard has already held it until its controller saw it."""
+    if failure := sync_failure(obj):
+        warning = f"it allows no eviction, since its pods cannot be counted: {failure.message}"
+        return ready("observed by its controller", warning=warning)
     return (
         ready("observed by its controller")
         if obj.status

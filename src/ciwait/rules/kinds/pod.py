@@ -3,9 +3,7 @@
 from ciwait.expr.checks import asks_for
 from ciwait.model.assessment import Finding, excused
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import (
-    WORKLOADS,
-)
+from ciwait.model.kinds import STATEFUL_SET, WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
@@ -20,6 +18,12 @@ _POD_READY = ready("ready")
 
 def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     assert isinstance(obj, Pod)
+    if _was_stopped(obj):
+        why = ": ".join(filter(None, (obj.reason, obj.message)))
+        message = f"stopped by its node ({why})" if why else "stopped by its node"
+        # A StatefulSet gives the next pod the same name.
+        comes_back = obj.owner and obj.owner.kind == STATEFUL_SET.name
+        return waiting(message) if comes_back else failed(message, Cause.POD_FAILED)
     if obj.phase == "Succeeded":
         return ready("succeeded", final=True)
     if obj.phase == "Failed":
@@ -29,6 +33,15 @@ def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
         why = ": ".join(filter(None, (obj.reason, obj.message))) or ", ".join(exits)
         return failed(why or "phase is Failed", Cause.POD_FAILED)
     return _POD_READY if obj.ready else waiting(describe(obj, scene))
+
+
+def _was_stopped(pod: Pod) -> bool:
+    """Its phase is Succeeded only because it exited 0 when it was told to stop."""
+    disruption = pod.condition("DisruptionTarget")
+    by_kubelet = disruption and disruption.true and disruption.reason == "TerminationByKubelet"
+    return pod.phase == "Succeeded" and bool(
+        pod.restart_policy == "Always" or pod.reason or by_kubelet
+    )
 
 
 def _with_faults(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
@@ -51,6 +64,8 @@ def _why_left_out(pod: Obj, wait: Wait) -> LeftOut | None:
         return LeftOut.EVICTED
     if pod.owner and (pod.owner.group, pod.owner.kind) in WORKLOADS:
         return LeftOut.REPLACED
+    if _was_stopped(pod):
+        return LeftOut.REPLACED if pod.owner else None
     wants_ready = any(asks_for(check, "Ready") for check in wait.checks)
     return LeftOut.SUCCEEDED if wants_ready and pod.phase == "Succeeded" else None
 

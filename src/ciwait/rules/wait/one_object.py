@@ -14,9 +14,16 @@ from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, 
 from ciwait.rules.objects.custom_resource import custom_finding
 from ciwait.rules.objects.readiness import readiness, user_rule
 from ciwait.rules.objects.rollout import draining, faults_of_workload, workload_finding
+from ciwait.rules.pods.edits import image_not_started
 from ciwait.rules.pods.stability import stability_of
 from ciwait.rules.scene import Scene
-from ciwait.rules.wait.explicit_checks import number_asked_for, reads_status, seeks_health
+from ciwait.rules.wait import rollback
+from ciwait.rules.wait.explicit_checks import (
+    lacking_condition,
+    pods_asked_for,
+    reads_status,
+    seeks_health,
+)
 from ciwait.rules.wait.versions import image_drift, not_arrived
 
 Unmet = list[tuple[Check, Evaluation]]
@@ -27,7 +34,10 @@ class _Arrived:
 
 
 def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
-    if reason := not_arrived(obj, wait, was_there=scene.recall(_Arrived, obj.uid) is not None):
+    if undone := rollback.rolled_back(obj, wait, scene):
+        return undone
+    was_there = scene.recall(_Arrived, obj.uid) is not None
+    if reason := not_arrived(obj, wait, was_there=was_there) or _runs_old_image(obj, wait, scene):
         return Finding(obj, wait, waiting(reason, Cause.VERSION_NOT_ARRIVED))
     if wait.image or wait.revision:
         scene.remember(_Arrived(), obj.uid)
@@ -40,7 +50,17 @@ def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     finding = _against_the_goal(obj, wait, scene)
     if wait.manifest_images and (drift := tuple(image_drift(obj, wait))):
         finding.verdict = replace(finding.verdict, warnings=finding.verdict.warnings + drift)
+    if is_workload(obj):
+        rollback.remember_revision(finding, scene)
     return finding
+
+
+def _runs_old_image(obj: Obj, wait: Wait, scene: Scene) -> str | None:
+    if not isinstance(obj, Pod):
+        return None
+    trusts_status = wait.goal == "ready" or any(seeks_health(check, obj) for check in wait.checks)
+    matters = wait.image or (trusts_status and wait.check_generation)
+    return image_not_started(obj, scene) if matters else None
 
 
 def _against_the_goal(obj: Obj, wait: Wait, scene: Scene) -> Finding:
@@ -52,7 +72,7 @@ def _against_the_goal(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     if wait.goal == "ready":
         finding = _readiness(obj, wait, scene)
         if unmet and finding.verdict.state == "ready":
-            finding.verdict = _too_late(obj, unmet) or _unmet(unmet)
+            finding.verdict = _out_of_reach(obj, unmet) or _unmet(unmet)
         return finding
     return _not_met(obj, unmet, wait, scene) if unmet else _met(obj, wait, scene)
 
@@ -108,7 +128,7 @@ def _met(obj: Obj, wait: Wait, scene: Scene) -> Finding:
 
 
 def _not_met(obj: Obj, unmet: Unmet, wait: Wait, scene: Scene) -> Finding:
-    verdict = _too_late(obj, unmet) or _unmet(unmet)
+    verdict = _out_of_reach(obj, unmet) or _unmet(unmet)
     wanted = [check for check, _ in unmet if seeks_health(check, obj)]
     if verdict.cause == Cause.STALE_STATUS or not (wanted or verdict.state == "failed"):
         return Finding(obj, wait, verdict)
@@ -127,8 +147,7 @@ def _pods_needed(check: Check, obj: Obj) -> int:
     """How many of a workload's pods must be ready for the check to hold."""
     if (needed := workload_rules(obj).pods_needed(obj, check)) is not None:
         return needed
-    desired = replicas_of(obj).desired
-    return min(desired, number_asked_for(check) or desired)
+    return pods_asked_for(check, obj)
 
 
 def _unmet(unmet: Unmet) -> Verdict:
@@ -137,8 +156,11 @@ def _unmet(unmet: Unmet) -> Verdict:
     return waiting(message, Cause.STALE_STATUS if stale else Cause.CONDITION_UNMET)
 
 
-def _too_late(obj: Obj, unmet: Unmet) -> Verdict | None:
-    """The status of what has finished will not change again."""
+def _out_of_reach(obj: Obj, unmet: Unmet) -> Verdict | None:
+    """The status of what has finished will not change again, and some kinds lack a condition."""
+    for check, evaluation in unmet:
+        if not evaluation.stale and (why := lacking_condition(check, obj)):
+            return failed(why, Cause.CONDITION_UNMET)
     if not has_finished(obj) or not any(reads_status(check) for check, _ in unmet):
         return None
     wanted = ", ".join(check.text for check, _ in unmet)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from ciwait.expr.selectors import parse_selector
@@ -17,13 +18,16 @@ from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
 from ciwait.rules.objects.owners import by_owner, workload_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.objects.scaling import added_since_pass, only_scaled
-from ciwait.rules.pods.faults import admission
+from ciwait.rules.pods.faults import admission, pod_faults
 from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
+from ciwait.rules.wait import rollback
+from ciwait.rules.wait.versions import not_arrived
 
 # How long a pod that was deleted before it was ready gets to be replaced.
 _REPLACEMENT = 3
+_PODS_TO_EXPLAIN = 3  # a rollback with
 
 
 @dataclass(slots=True)
@@ -65,6 +69,9 @@ def survey(pods: Sequence[Pod], query: Query, wait: Wait, scene: Scene) -> PodSe
             every = pods_of(workload, scene) or owned
             found.undrained |= {pod.name for pod in (*every.old, *every.leaving)}
         if query.fields or not _covers(query, workload):
+            continue
+        if undone := _rolled_back(workload, owned, wait, scene):
+            found.incomplete.append(undone)
             continue
         found.still_to_come += max(replicas_of(workload).desired - len(owned.serving), 0)
         if not wait.min_ready and (held := _incomplete(workload, owned, stale, wait, scene)):
@@ -108,6 +115,18 @@ def _covers(query: Query, workload: Obj) -> bool:
     added = ("pod-template-hash", "controller-revision-hash", "pod-name", "pod-index")
     singles_out = any(key in query.labels and key not in labels for key in added)
     return selector.matches(labels) and not singles_out
+
+
+def _rolled_back(workload: Obj, owned: OwnedPods, wait: Wait, scene: Scene) -> Finding | None:
+    if undone := rollback.rolled_back(workload, wait, scene):
+        return undone
+    if not not_arrived(workload, wait):
+        unready = islice((pod for pod in owned.current if not pod.ready), _PODS_TO_EXPLAIN)
+        faults = [fault for pod in unready for fault in pod_faults(pod, wait, scene)]
+        rollback.remember_revision(
+            Finding(workload, wait, waiting(""), faults, owned.current), scene
+        )
+    return None
 
 
 def _incomplete(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ciwait.model.images import image_matches, images_of
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_number
 from ciwait.model.words import some
 from ciwait.rules import custom
@@ -19,8 +18,6 @@ def not_arrived(obj: Obj, wait: Wait, *, was_there: bool = False) -> str | None:
         images = [image for _, image in images_of(obj)]
         if not any(image_matches(wait.image, image) for image in images):
             return f"image {wait.image} {absent}; it has {some(images) or 'no image'}"
-        if isinstance(obj, Pod) and (old := _still_running(obj, wait.image)):
-            return f"image {wait.image} has not started; it still runs {old}"
     if wait.revision:
         arrived, applied = custom.applied_revision(obj, wait.revision) or (False, "")
         if not arrived:
@@ -33,16 +30,6 @@ def image_drift(obj: Obj, wait: Wait) -> Iterator[str]:
     for container, image in wait.manifest_images:
         if container in live and not image_matches(image, live[container]):
             yield f"container {container} runs {live[container]}, but the manifest has {image}"
-
-
-def _still_running(pod: Pod, wanted: str) -> str | None:
-    """After an edit in place. The runtime may use another tag or an ID, so a restart settles it."""
-    for container in pod.containers if (pod.generation or 0) > 1 else ():
-        named = container.image and not container.image.startswith("sha256:")
-        edited = named and not container.restarts and image_matches(wanted, container.spec.image)
-        if edited and not image_matches(wanted, container.image):
-            return container.image
-    return None
 
 
 def _observed(obj: Obj, wait: Wait) -> int:

@@ -7,6 +7,7 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
+from ciwait.model.words import some
 from ciwait.rules.pods.faults.restarts import failures_allowed, last_probe_failure, name_of
 from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.scene import Scene
@@ -16,11 +17,40 @@ _TIME_TO_LISTEN = 30
 
 
 def faults(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Iterator[Fault]:
+    if portless := _missing_port(pod, container):
+        yield portless
+        if portless.due:
+            return
     gated = not container.ready and (container.spec.readiness or container.spec.startup)
     if gated and (unready := _not_ready(pod, container, wait, scene)):
         yield unready
     if container.spec.liveness and (doubted := _liveness(pod, container, scene)):
         yield doubted
+
+
+def _missing_port(pod: Pod, container: Container) -> Fault | None:
+    """The kubelet throws away the result of such a probe: it neither passes nor kills."""
+    spec = container.spec
+    probes = {"startup": spec.startup, "readiness": spec.readiness, "liveness": spec.liveness}
+    for name, probe in probes.items():
+        if not probe or not probe.missing_port:
+            continue
+        # A pod that runs to an end gets there unready, unless a sidecar holds up its start.
+        holds_up_the_start = spec.role == "sidecar" and name == "startup"
+        blocks = name != "liveness" and (pod.restart_policy == "Always" or holds_up_the_start)
+        ports = some([port.name for port in spec.ports if port.name]) or "none"
+        problem = f'a {name} probe on port "{probe.missing_port}", which it does not have'
+        return Fault(
+            Cause.LIVENESS_PROBE if name == "liveness" else Cause.READINESS_PROBE,
+            pod,
+            f"{name_of(container)} has {problem}",
+            f"has {problem}",
+            spec.name,
+            f"its named ports: {ports}" if blocks else "the kubelet ignores this probe",
+            active=blocks,
+            due=blocks and not container.ready,
+        )
+    return None
 
 
 def _liveness(pod: Pod, container: Container, scene: Scene) -> Fault | None:

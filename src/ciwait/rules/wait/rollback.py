@@ -1,0 +1,124 @@
+"""A release that is undone during the wait has failed, however healthy the old one is.
+
+Only a gated revision can be undone: one that the wait names, or whose pods are new. Going back
+from any other is a deploy like the next, such as a revert that a GitOps controller applies late.
+"""
+
+from collections.abc import Iterable, Set
+from typing import NamedTuple
+
+from ciwait.model.assessment import Finding, excused
+from ciwait.model.causes import Cause
+from ciwait.model.images import images_of
+from ciwait.model.kinds import CONTROLLER_REVISION, DEPLOYMENT, REPLICA_SET
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Wait
+from ciwait.model.pods import Pod
+from ciwait.model.shapes import dig
+from ciwait.model.verdict import failed
+from ciwait.model.words import some
+from ciwait.rules.kinds.deployment import template_of
+from ciwait.rules.kinds.table import pods_of, workload_rules
+from ciwait.rules.objects.readiness import stale_status
+from ciwait.rules.pods.revisions import RECENT, REVISION_HASH, TEMPLATE_HASH, children
+from ciwait.rules.scene import Scene
+from ciwait.rules.wait.explicit_checks import seeks_health
+from ciwait.rules.wait.versions import image_drift
+
+
+class _Revision(NamedTuple):
+    finding: Finding  # the latest that showed a fault, else the first
+    is_gated: bool
+    earlier: Set[str]  # the hashes of the old pods that it found
+
+
+class _Replaced(NamedTuple):
+    revision: _Revision
+    at: float
+
+
+def remember_revision(finding: Finding, scene: Scene) -> None:
+    """For each finding on a workload that has the version that its wait names."""
+    obj, wait = finding.obj, finding.wait
+    if not workload_rules(obj).rolls_out or stale_status(obj, wait):
+        return
+    known = scene.recall(_Revision, obj.uid)
+    if known and _same_template(known.finding.obj, obj):
+        if any(not fault.quiet for fault in finding.faults):
+            scene.remember(known._replace(finding=finding), obj.uid)
+    elif _asks_for_health(obj, wait):
+        owned = pods_of(obj, scene)
+        current, old = (owned.current, owned.old + owned.leaving) if owned else ([], [])
+        earlier = _hashes(old) - _hashes(current)
+        scene.remember(_Revision(finding, _is_gated(obj, current, wait, scene), earlier), obj.uid)
+
+
+def rolled_back(obj: Obj, wait: Wait, scene: Scene) -> Finding | None:
+    """With the faults of the revision that was undone, whose pods may be gone by now."""
+    known, replaced = scene.recall(_Revision, obj.uid), scene.recall(_Replaced, obj.uid)
+    is_news = not replaced or replaced.revision is not known
+    if known and is_news and not _same_template(known.finding.obj, obj):
+        scene.remember(replaced := _Replaced(known, scene.now), obj.uid)
+    if not replaced or not replaced.revision.is_gated:
+        return None
+    undone = replaced.revision.finding
+    if _same_template(undone.obj, obj) or not _is_earlier(obj, replaced, wait, scene):
+        return None
+    verdict = failed(_describe(undone.obj, obj), Cause.ROLLED_BACK)
+    return Finding(
+        obj, wait, verdict, excused(undone.faults), undone.pods, revision=undone.revision
+    )
+
+
+def _asks_for_health(obj: Obj, wait: Wait) -> bool:
+    """Any other check may be waiting for the rollback itself."""
+    asks = wait.goal == "ready" or bool(wait.checks)
+    return asks and all(seeks_health(check, obj) for check in wait.checks)
+
+
+def _is_gated(obj: Obj, pods: Iterable[Pod], wait: Wait, scene: Scene) -> bool:
+    if wait.image or wait.generation is not None:
+        return True
+    if wait.manifest_images:
+        return not any(image_drift(obj, wait))
+    return all((pod.created or 0) >= scene.started - RECENT for pod in pods)
+
+
+def _is_earlier(obj: Obj, replaced: _Replaced, wait: Wait, scene: Scene) -> bool:
+    owned = None if stale_status(obj, wait) else pods_of(obj, scene)
+    if owned and _hashes(owned.current) & replaced.revision.earlier:
+        return True
+    history = children(
+        REPLICA_SET if obj.kind == DEPLOYMENT.name else CONTROLLER_REVISION, obj, scene
+    )
+    restored = _first_made(obj, history)
+    undone = _first_made(replaced.revision.finding.obj, history)
+    # Times have whole seconds, so a tie may also be a fix that followed at once.
+    return bool(restored and undone and restored <= min(undone, replaced.at - 1))
+
+
+def _first_made(workload: Obj, history: Iterable[Obj]) -> float | None:
+    """A controller reuses its record of a template when that template comes back."""
+    for record in history:
+        spec = dig(record.raw, "data", "spec") or record.spec
+        if template_of(spec) == template_of(workload.spec):
+            return record.created
+    return None
+
+
+def _same_template(one: Obj, other: Obj) -> bool:
+    return bool(one.spec.get("template") == other.spec.get("template"))
+
+
+def _hashes(pods: Iterable[Pod]) -> set[str]:
+    labels = (pod.labels.get(TEMPLATE_HASH) or pod.labels.get(REVISION_HASH) for pod in pods)
+    return set(filter(None, labels))
+
+
+def _describe(undone: Obj, restored: Obj) -> str:
+    before, after = ({image for _, image in images_of(obj)} for obj in (undone, restored))
+    if before - after and after - before:
+        change = f"from {some(sorted(before - after))} to {some(sorted(after - before))}"
+    else:
+        change = f"from a pod template with {some(sorted(before))} to an earlier one"
+    return f"rolled back during the run, {change}"
