@@ -56,6 +56,8 @@ class Cause(StrEnum):
     IMAGE_NOT_FOUND = "image-not-found", "image not found", Severity.MAY_HEAL, 10
     IMAGE_UNAUTHORIZED = "image-unauthorized", "image pull unauthorized", Severity.MAY_HEAL, 10
     REGISTRY_UNREACHABLE = "registry-unreachable", "registry unreachable", Severity.MAY_HEAL, 120
+    IMAGE_REJECTED = "image-rejected", "image rejected by the runtime", Severity.MAY_HEAL, 10
+    IMAGE_STORAGE = "image-storage", "node cannot store the image", Severity.MAY_HEAL, 120
     MISSING_CONFIG = "missing-config", "missing Secret or ConfigMap", Severity.MAY_HEAL
     MISSING_VOLUME = "missing-volume", "missing volume", Severity.MAY_HEAL
     CONTAINER_CONFIG = "container-config", "container cannot be created", Severity.MAY_HEAL

@@ -1,10 +1,11 @@
 """A Kubernetes object, with the fields that every rule needs read out once."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ciwait.model.shapes import Json, as_map, as_maps, as_number, as_text, as_time
+from ciwait.model.write_times import WriteTimes
 
 
 class Condition(NamedTuple):
@@ -54,6 +55,7 @@ class Obj:
     owner: Owner | None  # the controller, else the first owner
     conditions: tuple[Condition, ...]
     raw: Json
+    written: WriteTimes | None = field(default=None, kw_only=True)
 
     @property
     def ref(self) -> str:

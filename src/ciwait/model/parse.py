@@ -6,6 +6,7 @@ from typing import Any, Literal
 from ciwait.model.objects import Obj, Owner, group_of, read_conditions
 from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Port, Probe, ProbeRequest
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
+from ciwait.model.write_times import read_write_times
 
 # It repeats the whole manifest, a Secret's data included.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -20,6 +21,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     group, kind = group_of(raw.get("apiVersion")), as_text(raw.get("kind"))
     meta, status = as_map(raw.get("metadata")), as_map(raw.get("status"))
     writers = as_maps(meta.get("managedFields"))
+    written = read_write_times(writers) if "." in group else None
     if not whole:
         if kind != "ConfigMap":  # nothing else says when its data was written
             meta.pop("managedFields", None)
@@ -49,7 +51,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
         fields = (*common, raw if whole else _NOTHING, *_event_fields(raw))
         return Event(*fields)
     fields = (*common, raw)
-    return Obj(*fields)
+    return Obj(*fields, written=written)
 
 
 def _share(value: Any) -> Any:
@@ -104,6 +106,11 @@ def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, .
         intern(as_text(spec.get("restartPolicy")) or "Always"),
         any(condition.type == "Ready" and condition.true for condition in conditions),
         _share(tuple(containers)),
+        tuple(
+            as_text(dig(volume, "image", "reference"))
+            for volume in as_maps(spec.get("volumes"))
+            if dig(volume, "image", "reference")
+        ),
         tuple(
             as_text(dig(volume, "persistentVolumeClaim", "claimName"))
             for volume in as_maps(spec.get("volumes"))

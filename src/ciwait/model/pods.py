@@ -88,6 +88,7 @@ class Pod(Obj):
     restart_policy: str
     ready: bool
     containers: tuple[Container, ...]  # init containers first
+    volume_images: tuple[str, ...]
     claims: tuple[str, ...]
     ip: str
 

@@ -21,6 +21,8 @@ def judge_application(obj: Obj, known: Known) -> Verdict:
         return waiting(f"a sync is under way{detail_of(operation)}")
     if known.check_generation and (why := why_stale(obj)):
         return waiting(why, Cause.STALE_STATUS)
+    if unhydrated := _unhydrated(obj, known):
+        return unhydrated
     if sync_failed(obj):
         ended = as_time(operation.get("finishedAt"))
         return gave_up(f"the sync failed{detail_of(operation)}", ended, known)
@@ -69,12 +71,34 @@ def why_stale(obj: Obj) -> str:
         return "Argo CD has not yet done the refresh that was asked for"
     if sources_differ(obj.spec, as_map(dig(obj.status, "sync", "comparedTo"))):
         return "Argo CD has not yet compared the new source"
+    # Argo CD may add the server that a cluster's name stands for.
+    target = as_map(dig(obj.status, "sync", "comparedTo", "destination"))
+    wanted = as_map(obj.spec.get("destination"))
+    if target and any(value and value != target.get(key) for key, value in wanted.items()):
+        return "Argo CD has not yet compared the new destination"
+    if "sourceHydrator" in obj.spec and "argocd.argoproj.io/hydrate" in obj.annotations:
+        return "Argo CD has not yet done the hydration that was asked for"
     compared = as_time(obj.status.get("reconciledAt"))
     synced = as_time(dig(obj.status, "operationState", "finishedAt"))
     dry_run = dig(obj.status, "operationState", "operation", "sync", "dryRun")
     if compared and synced and compared < synced and not dry_run:
         return "Argo CD has not looked at the application since the sync"
     return ""
+
+
+def _unhydrated(obj: Obj, known: Known) -> Verdict | None:
+    """Until the hydrator has pushed new manifests, the old ones stay synced and healthy."""
+    if "sourceHydrator" not in obj.spec:
+        return None
+    operation = as_map(dig(obj.status, "sourceHydrator", "currentOperation"))
+    asked, tried = (_pruned(block.get("sourceHydrator")) for block in (obj.spec, operation))
+    if known.check_generation and asked and tried and asked != tried:
+        return waiting("Argo CD has not yet hydrated the new source", Cause.STALE_STATUS)
+    if operation.get("phase") == "Failed":  # it tries again by itself
+        return waiting(f"hydrating the source failed{detail_of(operation)}")
+    if operation.get("phase") == "Hydrating":
+        return waiting("the source is being hydrated")
+    return None
 
 
 def sources_differ(spec: Json, copy: Json) -> bool:

@@ -8,7 +8,13 @@ from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.scene import Scene
 
 _CREATING = ("", "ContainerCreating", "PodInitializing")
-_PULL_FAILED = ("ErrImagePull", "ImagePullBackOff")
+_PULL_FAILED = (
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "ImageInspectError",
+    "RegistryUnavailable",
+    "SignatureValidationFailed",
+)
 # A container that waits for any other reason is held by that, and not by its last death.
 BETWEEN_RUNS = ("", "CrashLoopBackOff", "RunContainerError", "PostStartHookError")
 _MOST_STATES = 4
