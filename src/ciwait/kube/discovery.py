@@ -35,8 +35,19 @@ class StatusSchemaRead:
         except ApiError as error:
             if error.status != 404:
                 raise
-            document = {}  # a new kind is published a moment after it is served
+            document = reader.persist(lambda: _older_schemas(reader.client))
         reader.post(Loaded(status_schema_in(document, self.kind), began))
+
+
+def _older_schemas(client: Client) -> Json:
+    """Servers before 1.24 have only OpenAPI v2, which is one large document."""
+    try:
+        client.body("/openapi/v3")
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return client.json("/openapi/v2")
+    return {}  # a new kind is published a moment after it is served
 
 
 def _catalog(reader: Reader) -> Catalog:

@@ -135,6 +135,8 @@ CASES = {
         ("ready", having("Ready", "Synced=True:ReconcileSuccess")),
         ("waiting", having("Synced=True:ReconcileSuccess")),
         ("waiting", having("Ready", "Synced=False:ReconcileError")),
+        ("waiting", having("Ready", SYNCED, "LastAsyncOperation=False:AsyncUpdateFailure")),
+        ("ready", having("Ready", SYNCED, "AsyncOperation=True:Finished")),
     ],
     "IdentityProviderConfig.eks.aws.crossplane.io": [("no-status", {})],
     "Provider.pkg.crossplane.io": [

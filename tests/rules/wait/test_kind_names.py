@@ -62,3 +62,19 @@ def test_the_schema_tells_what_a_status_can_hold(schema, declares):
         "components": {"schemas": {"a": {"x-kubernetes-group-version-kind": named} | schema}}
     }
     assert status_schema_in(document, KINDS[0]) == declares
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        ({"properties": {"status": {"type": "object"}}}, "nothing"),
+        ({"properties": {"spec": {"type": "object"}}}, "nothing"),
+        ({"properties": {"status": {"type": "object", "properties": {"a": {}}}}}, "named fields"),
+        ({"properties": {"status": {"description": "may be null"}}}, "anything"),
+        ({"type": "object"}, "anything"),
+    ],
+)
+def test_a_status_schema_is_read_from_openapi_v2(schema, expected):
+    named = [{"group": "example.com", "version": "v1", "kind": "Widget"}]
+    document = {"definitions": {"a": schema | {"x-kubernetes-group-version-kind": named}}}
+    assert status_schema_in(document, Kind("Widget", "example.com", "v1", "widgets")) == expected

@@ -3,14 +3,22 @@
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text
 from ciwait.model.verdict import Verdict
-from ciwait.rules.custom import addons, argo, flagger
+from ciwait.rules.custom import addons, argo, flagger, strimzi
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.gitops_revisions import applied_revision
-from ciwait.rules.custom.known_facts import Known
+from ciwait.rules.custom.known_facts import TO_REACT, Known
 from ciwait.rules.custom.rule_builders import IfReported, Rule
 
-__all__ = ["Known", "applied_revision", "judge_family", "judge_general", "related", "settles_at"]
+__all__ = [
+    "TO_REACT",
+    "Known",
+    "applied_revision",
+    "judge_family",
+    "judge_general",
+    "related",
+    "settles_at",
+]
 
 _REFERENCES: dict[Rule | None, str] = {
     flagger.judge_canary: "targetRef",
@@ -28,6 +36,8 @@ def related(obj: Obj) -> tuple[str, str] | None:
     rule = rule_for(obj.group, obj.kind)
     if rule is addons.helm_chart and (job := as_text(obj.status.get("jobName"))):
         return "Job", job
+    if rule is strimzi.node_pool and (pod_set := strimzi.pod_set_name(obj)):
+        return "StrimziPodSet.core.strimzi.io", pod_set
     key = _REFERENCES.get(rule)
     reference = as_map(obj.spec.get(key)) if key else {}
     name = as_text(reference.get("name"))
@@ -39,4 +49,6 @@ def settles_at(obj: Obj, known: Known) -> float | None:
     rule = rule_for(obj.group, obj.kind)
     if isinstance(rule, IfReported):
         return rule.settles_at(obj, known)
+    if rule is strimzi.node_pool:
+        return strimzi.settles_at(obj, known)
     return flagger.settles_at(obj, known) if rule is flagger.judge_canary else None

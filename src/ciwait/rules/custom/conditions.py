@@ -1,13 +1,15 @@
 """Signals from conditions, in the many shapes that operators give them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, read_conditions
 from ciwait.model.shapes import Json, as_map, as_text
+from ciwait.rules.custom.grammar import is_guess
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
 from ciwait.rules.custom.vocabulary import (
+    ADVERSE,
     FINISHED,
     POSITIVE,
     Tone,
@@ -95,6 +97,7 @@ def _is_outgrown(item: Condition, conditions: Sequence[Condition]) -> bool:
 
 
 def condition_signals(conditions: Sequence[Condition], subject: Subject) -> list[Signal]:
+    conditions = [item for item in conditions if item.type not in subject.informational]
     by_type = {item.type.lower(): item for item in conditions}
     summary = next((by_type[name] for name in _SUMMARIES if name in by_type), None)
     fresh = [item for item in conditions if not subject.is_behind(item.generation)]
@@ -111,11 +114,18 @@ def condition_signals(conditions: Sequence[Condition], subject: Subject) -> list
             signals.append(Signal(True, Weight.WHOLE, item.type))
         elif signal := _signal(item, subject):
             signals.append(signal)
-    synced = by_type.get("synced")
-    if synced and synced.reason == "ReconcileSuccess" and not summary:
-        # Crossplane's runtime, in any API group, reports Synced before it reports Ready.
-        signals.append(Signal(False, Weight.WHOLE, "Synced, but no Ready condition yet"))
-    return signals
+    return [*signals, *_crossplane_signals(conditions, summary)]
+
+
+def _crossplane_signals(
+    conditions: Sequence[Condition], summary: Condition | None
+) -> Iterator[Signal]:
+    """Its providers use any API group. `Ready` stays true through an update, even a failed one."""
+    for item in conditions:
+        if (item.type, item.reason) == ("Synced", "ReconcileSuccess") and not summary:
+            yield Signal(False, Weight.WHOLE, "Synced, but no Ready condition yet")
+        elif item.type in ("AsyncOperation", "LastAsyncOperation") and item.false:
+            yield Signal(False, Weight.WHOLE, str(item))
 
 
 def _must_be_fresh(
@@ -146,10 +156,16 @@ def _signal(item: Condition, subject: Subject) -> Signal | None:
         # As on a Deployment, `Progressing` stays true once done, and turns false on giving up.
         done = reason is Tone.GOOD and item.reason.lower() not in ("running", "active")
         holds = not done if item.true else reason is Tone.BAD and item.reason not in _NO_COMPLAINT
-        return _against(item, Weight.WHOLE) if holds else None
+        return _against(item, _weight_by_name(item)) if holds else None
     if tone is Tone.BAD and item.message and item.status == "Unknown":
         return _against(item, Weight.PART)
-    return _against(item, Weight.WHOLE) if item.true else None
+    return _against(item, _weight_by_name(item)) if item.true else None
+
+
+def _weight_by_name(item: Condition) -> Weight:
+    """A summary such as `Ready` outweighs a guess, unless the reason bears the guess out."""
+    borne_out = tone_of(item.reason) in ADVERSE and not is_guess(item.reason)
+    return Weight.PART if is_guess(item.type) and not borne_out else Weight.WHOLE
 
 
 def only_denies_trouble(conditions: Sequence[Condition]) -> bool:
@@ -159,8 +175,7 @@ def only_denies_trouble(conditions: Sequence[Condition]) -> bool:
 
 def all_abnormal(conditions: Sequence[Condition]) -> bool:
     """Whether each is the false one of a kind that could never say "ready"."""
-    abnormal = (Tone.BAD, Tone.BUSY, Tone.PAUSED)
-    return all(item.false and tone_of(item.type) in abnormal for item in conditions)
+    return all(item.false and tone_of(item.type) in ADVERSE for item in conditions)
 
 
 def _positive(item: Condition, tone: Tone, subject: Subject) -> Signal | None:

@@ -1,45 +1,43 @@
-"""Kafka, PostgreSQL, the Elastic stack, Flink and Spark."""
+"""PostgreSQL, the Elastic stack, Flink and Spark."""
 
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
-from ciwait.model.shapes import as_count, as_map, as_maps, as_text, dig
+from ciwait.model.shapes import as_count, as_map, as_maps, dig
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.known_facts import Known
-from ciwait.rules.custom.rule_builders import conditions, counted, state, static
+from ciwait.rules.custom.rule_builders import all_of, caught_up, counted, state, static
 from ciwait.rules.custom.signals import NO_STATUS
 
 
-def kafka_node_pool(obj: Obj, known: Known) -> Verdict:
-    """It has conditions only when something is wrong. The Kafka says whether its nodes are up."""
-    nodes = obj.status.get("nodeIds")
-    if not isinstance(nodes, list):
-        return judge_general(obj, known)
-    assigned = counted(len(nodes), as_count(obj.spec.get("replicas")), "nodes assigned")
-    complaint = static(obj, known)
-    return assigned if complaint.state == "ready" else complaint
+def postgres_cluster(obj: Obj, known: Known) -> Verdict:
+    """The phase stays healthy in hibernation, and for a moment after any change."""
+    return all_of(
+        state("phase", "Cluster in healthy state"),
+        _postgres_instances,
+        caught_up("image", "imageName"),
+        caught_up("pgDataImageInfo.image", "imageName"),
+        caught_up("pgDataImageInfo.majorVersion", "imageCatalogRef.major"),
+        caught_up("instances", "instances"),
+    )(obj, known)
 
 
-def kafka_rebalance(obj: Obj, known: Known) -> Verdict:
-    """The operator skips a template. For the rest, `ProposalReady` is only half way."""
-    if as_text(obj.annotations.get("strimzi.io/rebalance-template")).lower() == "true":
-        return ready("exists, as a template")
-    verdict = judge_general(obj, known)
-    return conditions("Ready")(obj, known) if verdict.state == "ready" else verdict
-
-
-def postgres_instances(obj: Obj, known: Known) -> Verdict:
-    """The phase stays healthy in hibernation, and for a moment after a change of size."""
+def _postgres_instances(obj: Obj, known: Known) -> Verdict:
     if obj.annotations.get("cnpg.io/hibernation") == "on":
         return waiting("it is hibernating", Cause.PAUSED)
     if obj.condition("Ready") and not obj.has("Ready"):
         return waiting(str(obj.condition("Ready")))
+    primary, target = obj.status.get("currentPrimary"), obj.status.get("targetPrimary")
+    if primary and target and primary != target:
+        return waiting(f"the primary is {primary}, not yet {target}")
     wanted = as_count(obj.spec.get("instances"), 1)
     return counted(as_count(obj.status.get("readyInstances")), wanted, "instances ready")
 
 
 def postgres_pooler(obj: Obj, known: Known) -> Verdict:
     """It copies its Deployment's number of pods, whether or not they are ready."""
+    if obj.status.get("phase") == "paused" and dig(obj.spec, "pgbouncer", "paused") is True:
+        return ready("paused, as asked", warning="it is paused, so it holds back every query")
     verdict = static(obj, known) if obj.status else NO_STATUS
     if verdict.state != "ready":
         return verdict
@@ -50,9 +48,8 @@ def postgres_pooler(obj: Obj, known: Known) -> Verdict:
 
 def elastic(obj: Obj, known: Known) -> Verdict:
     """Health can stay green through an upgrade, and with nodes missing."""
-    running, wanted = as_text(obj.status.get("version")), as_text(obj.spec.get("version"))
-    if running and wanted and running != wanted:
-        return waiting(f"version is {running}, not yet {wanted}")
+    if (upgraded := caught_up("version", "version")(obj, known)).state != "ready":
+        return upgraded
     verdict = judge_general(obj, known)
     size = sum(
         as_count(item.get("count")) for item in (obj.spec, *as_maps(obj.spec.get("nodeSets")))
@@ -66,6 +63,11 @@ def flink(obj: Obj, known: Known) -> Verdict:
     stage = obj.status.get("lifecycleState")
     if stage in ("CREATED", "DEPLOYED"):
         return waiting(f"lifecycleState is {stage}, not yet STABLE")
+    if dig(obj.spec, "job", "state") == "suspended" and not obj.status.get("error"):
+        if stage == "SUSPENDED":
+            return ready("suspended, as asked", warning="its job is suspended")
+        if stage == "STABLE":
+            return waiting("lifecycleState is STABLE, not yet SUSPENDED")
     return judge_general(obj, known)
 
 

@@ -3,13 +3,27 @@
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ciwait.rules.custom import addons, argo, data_systems, flagger, gateway, openshift, operators
+from ciwait.rules.custom import (
+    addons,
+    argo,
+    data_systems,
+    flagger,
+    flux,
+    gateway,
+    keda,
+    openshift,
+    operators,
+    strimzi,
+)
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.rule_builders import (
     IfReported,
     Rule,
     all_of,
+    caught_up,
     conditions,
+    despite,
+    handled,
     no_condition,
     no_field,
     observed,
@@ -29,7 +43,15 @@ FAMILIES: Table = (
     ("flagger.app", "Canary", flagger.judge_canary),
     # Argo
     ("argoproj.io", "Application", argo.judge_application),
-    ("argoproj.io", "ApplicationSet", all_of(judge_general, conditions("ResourcesUpToDate"))),
+    (
+        "argoproj.io",
+        "ApplicationSet",
+        all_of(
+            judge_general,
+            conditions("ResourcesUpToDate"),
+            handled("argocd.argoproj.io/application-set-refresh"),
+        ),
+    ),
     ("argoproj.io", "Rollout", argo.judge_rollout),
     (
         "argoproj.io",
@@ -37,6 +59,15 @@ FAMILIES: Table = (
         state("phase", "Successful", ends=["Failed", "Error", "Inconclusive"]),
     ),
     ("argoproj.io", "Workflow", state("phase", "Succeeded", ends=["Failed", "Error"])),
+    # Flux
+    ("helm.toolkit.fluxcd.io", "HelmRelease", flux.helm_release),
+    ("image.toolkit.fluxcd.io", "ImagePolicy", flux.image_policy),
+    (
+        "*.toolkit.fluxcd.io",
+        "Kustomization GitRepository OCIRepository Bucket HelmChart",
+        flux.reconciled,
+    ),
+    ("*.toolkit.fluxcd.io", "ImageRepository ImageUpdateAutomation Receiver", flux.reconciled),
     # Tekton
     ("tekton.dev", "*Run", runs_once),
     # cert-manager
@@ -48,11 +79,16 @@ FAMILIES: Table = (
     (
         "gateway.networking.k8s.io",
         "Gateway ListenerSet",
-        all_of(conditions("Programmed"), judge_general),
+        despite(
+            "OverlappingTLSConfig",
+            "InsecureFrontendValidationMode",
+            rule=all_of(conditions("Programmed"), judge_general),
+        ),
     ),
     ("gateway.networking.k8s.io", "*Route", gateway.judge_route),
     # External Secrets
     ("external-secrets.io", "ExternalSecret", operators.external_secret),
+    ("external-secrets.io", "PushSecret", operators.synced_secret),
     # Prometheus Operator
     (
         "monitoring.coreos.com",
@@ -60,19 +96,28 @@ FAMILIES: Table = (
         all_of(conditions("Available"), judge_general),
     ),
     # Crossplane. The general rule would wait for a Ready condition beside Synced.
-    ("pkg.crossplane.io", "Provider Configuration Function", conditions("Installed", "Healthy")),
+    (
+        "pkg.crossplane.io",
+        "Provider Configuration Function",
+        all_of(conditions("Installed", "Healthy"), caught_up("currentIdentifier", "package")),
+    ),
     ("apiextensions.crossplane.io", "CompositeResourceDefinition", operators.composite_definition),
     ("ops.crossplane.io", "Operation", runs_once),
     ("ops.crossplane.io", "CronOperation", conditions("Synced", "Scheduling")),
     ("ops.crossplane.io", "WatchOperation", conditions("Synced", "Watching")),
     # KEDA
-    ("keda.sh", "ScaledObject ScaledJob", conditions("Ready", unless=["Paused", "Fallback"])),
+    ("keda.sh", "ScaledObject ScaledJob", keda.judge_scaler),
     # Knative
     ("serving.knative.dev", "Service Route Configuration Revision", conditions("Ready")),
     # Cluster API
     ("cluster.x-k8s.io", "Cluster", all_of(operators.cluster_api_cluster, judge_general)),
     ("cluster.x-k8s.io", "Machine", all_of(state("phase", "Running"), judge_general)),
     ("cluster.x-k8s.io", "MachineHealthCheck", reported("expectedMachines")),
+    (
+        "controlplane.cluster.x-k8s.io",
+        "KubeadmControlPlane",
+        all_of(judge_general, caught_up("version", "version")),
+    ),
     ("addons.cluster.x-k8s.io", "ClusterResourceSet", reported("observedGeneration")),
     # OLM
     ("operators.coreos.com", "Subscription", openshift.subscription),
@@ -87,13 +132,11 @@ FAMILIES: Table = (
         state("phase", "Complete", ends=["Failed", "Error", "Cancelled"]),
     ),
     # Strimzi
-    ("kafka.strimzi.io", "KafkaNodePool", data_systems.kafka_node_pool),
+    ("kafka.strimzi.io", "KafkaNodePool", strimzi.node_pool),
+    ("kafka.strimzi.io", "KafkaConnector", strimzi.connector),
+    ("core.strimzi.io", "StrimziPodSet", strimzi.pod_set),
     # CloudNativePG
-    (
-        "postgresql.cnpg.io",
-        "Cluster",
-        all_of(state("phase", "Cluster in healthy state"), data_systems.postgres_instances),
-    ),
+    ("postgresql.cnpg.io", "Cluster", data_systems.postgres_cluster),
     ("postgresql.cnpg.io", "Backup", state("phase", "completed", ends=["failed"])),
     ("postgresql.cnpg.io", "Pooler", data_systems.postgres_pooler),
     # Elastic
@@ -165,8 +208,8 @@ CONFIGURATION: Table = (
     ("flagger.app", "MetricTemplate AlertProvider", static),
     ("argoproj.io", "*AnalysisTemplate *WorkflowTemplate AppProject WorkflowEventBinding", static),
     ("argoproj.io", "CronWorkflow", argo.judge_cron_workflow),
-    ("source.toolkit.fluxcd.io", "HelmRepository", operators.helm_repository),
-    ("notification.toolkit.fluxcd.io", "Alert Provider", operators.flux_notification),
+    ("source.toolkit.fluxcd.io", "HelmRepository", flux.helm_repository),
+    ("notification.toolkit.fluxcd.io", "Alert Provider", flux.notification),
     ("tekton.dev", "*", static),
     ("triggers.tekton.dev", "Trigger* ClusterTriggerBinding *Interceptor", static),
     ("gateway.networking.k8s.io", "ReferenceGrant", static),
@@ -183,7 +226,7 @@ CONFIGURATION: Table = (
     ("build.openshift.io", "BuildConfig", static),
     ("image.openshift.io", "ImageStream", openshift.image_stream),
     ("*snapshot.storage.k8s.io", "*Class", static),
-    ("kafka.strimzi.io", "KafkaRebalance", data_systems.kafka_rebalance),
+    ("kafka.strimzi.io", "KafkaRebalance", strimzi.rebalance),
     ("postgresql.cnpg.io", "ScheduledBackup *ImageCatalog", static),
     (
         "sparkoperator.k8s.io",

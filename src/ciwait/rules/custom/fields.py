@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ciwait.model.causes import Cause
 from ciwait.model.shapes import Json, as_number, as_text, dig
+from ciwait.rules.custom.grammar import is_guess, is_outcome
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
-from ciwait.rules.custom.vocabulary import OPERATIONS, Tone, tone_of, word_set, words_of
+from ciwait.rules.custom.vocabulary import ADVERSE, OPERATIONS, Tone, tone_of, word_set, words_of
 
 _STATE_NAMES = word_set("phase state status health result verdict")
 # The others often hold a state, but never the main one.
@@ -56,7 +57,7 @@ def field_signals(block: Json, subject: Subject) -> Iterator[Signal]:
 def plain_word(block: Json) -> str | None:
     """The last resort: a field of any name that is just `Success`, while none says otherwise."""
     texts = {as_text(key): value for key, value in block.items() if isinstance(value, str)}
-    if any(tone_of(value) in (Tone.BAD, Tone.BUSY, Tone.PAUSED) for value in texts.values()):
+    if any(tone_of(value) in ADVERSE for value in texts.values()):
         return None
     for key, value in texts.items():
         if value.lower() in _PLAINLY_GOOD and (_LABELS | _NOT_NOW).isdisjoint(words_of(key)):
@@ -132,7 +133,7 @@ def _flag(key: str, value: bool, subject: Subject) -> Signal | None:
         return Signal(value, Weight.PART if needed and not value else Weight.DETAIL, text)
     if tone is Tone.TAKEN and not (value and subject.starts_only):
         return Signal(value, Weight.PART if words == ("valid",) else Weight.DETAIL, text)
-    if value and tone in (Tone.BAD, Tone.BUSY, Tone.PAUSED):
+    if value and tone in ADVERSE:
         # A longer name is as often a setting, such as `loggingEnabled`, as a state.
         is_state = len(words) == 1 or words[0] in ("is", "has") or words[-1] == "progress"
         weight = Weight.WHOLE if is_state else Weight.DETAIL
@@ -143,6 +144,8 @@ def _flag(key: str, value: bool, subject: Subject) -> Signal | None:
 def _state(key: str, value: str, detail: str, subject: Subject) -> Signal | None:
     tone, main, words = tone_of(value), is_main_state(key, subject.kind_words), words_of(value)
     text = f"{key} is {value}"
+    if tone in (Tone.GOOD, Tone.TAKEN) and not is_outcome(value):
+        tone = Tone.NEUTRAL
     if subject.one_shot and "running" in words:
         tone = Tone.BUSY
     if words[-1:] in (("warn",), ("warning",)) and "health" in words_of(key):
@@ -158,9 +161,10 @@ def _state(key: str, value: str, detail: str, subject: Subject) -> Signal | None
     if tone is Tone.PAUSED and not main:
         # As often as not it is an optional feature that is stopped.
         return Signal(False, Weight.DETAIL, text + detail)
-    if tone in (Tone.BAD, Tone.BUSY, Tone.PAUSED):
+    if tone in ADVERSE:
         is_past = words_of(key)[0] == "last" and tone is not Tone.BUSY
-        weight = Weight.PART if is_past else Weight.WHOLE
+        guessed = is_guess(value) and not (main and tone is Tone.BUSY)
+        weight = Weight.PART if is_past or guessed else Weight.WHOLE
         return Signal(False, weight, text + detail, Cause.PAUSED if tone is Tone.PAUSED else None)
     return Signal(False, Weight.DETAIL, text + detail) if main and tone is not Tone.TAKEN else None
 

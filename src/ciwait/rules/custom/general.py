@@ -95,6 +95,7 @@ def subject_of(obj: Obj, known: Known) -> Subject:
         runs_pods=any(key in obj.spec for key in _POD_KEYS) or not _RUN_PODS.isdisjoint(words[-1:]),
         one_shot=not _ONE_SHOT.isdisjoint(stem[-1:]) and not lasting,
         kind_words=frozenset(words),
+        informational=known.informational,
     )
 
 

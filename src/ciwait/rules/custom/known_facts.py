@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ciwait.model.objects import Obj
 
+TO_REACT = 30  # how long an operator may take to pass a change on
+
 
 @dataclass(frozen=True, slots=True)
 class Known:
@@ -15,3 +17,5 @@ class Known:
     first_seen: Obj | None = None  # this object as first read in the run
     names_revision: bool = False  # the wait has `revision`
     target: Obj | None = None  # the workload that `related` names, where it can be read
+    target_readable: bool = False  # so no `target` means that there is none
+    informational: frozenset[str] = frozenset()  # condition types that hold nothing

@@ -4,9 +4,10 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.rules.custom.general import pause_signals
 from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import counted, gave_up, static
-from ciwait.rules.custom.signals import NO_STATUS
+from ciwait.rules.custom.signals import NO_STATUS, held_by
 
 
 def subscription(obj: Obj, known: Known) -> Verdict:
@@ -52,6 +53,8 @@ def operator_group(obj: Obj, known: Known) -> Verdict:
 
 
 def deployment_config(obj: Obj, known: Known) -> Verdict:
+    if paused := pause_signals(obj):
+        return held_by(paused)
     progress = obj.condition("Progressing")
     if progress and progress.false and progress.reason == "ProgressDeadlineExceeded":
         return gave_up(str(progress), progress.updated, known)

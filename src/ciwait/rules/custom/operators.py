@@ -10,19 +10,9 @@ from ciwait.rules.custom.rule_builders import conditions, static
 from ciwait.rules.custom.signals import NO_STATUS, generation_to_check, held_by, stale
 
 _GLOO_STATES = {"0": "Pending", "1": "Accepted", "2": "Rejected", "3": "Warning"}
+_NO_TARGET = ("SecretMissing", "SecretDeleted", "ResourceMissing", "ResourceDeleted")
 # An error, as Istio's docs spell it, and by the name and number in its API.
 _ISTIO_ERROR = ("error", "3")
-
-
-def helm_repository(obj: Obj, known: Known) -> Verdict:
-    """Flux does not reconcile an OCI repository."""
-    return (static if obj.spec.get("type") == "oci" else judge_general)(obj, known)
-
-
-def flux_notification(obj: Obj, known: Known) -> Verdict:
-    """Alerts and providers lost their status in v1beta3."""
-    has_status = as_text(obj.raw.get("apiVersion")).endswith(("/v1beta1", "/v1beta2"))
-    return (judge_general if has_status else static)(obj, known)
 
 
 def certificate_request(obj: Obj, known: Known) -> Verdict:
@@ -36,14 +26,23 @@ def certificate_request(obj: Obj, known: Known) -> Verdict:
 
 
 def external_secret(obj: Obj, known: Known) -> Verdict:
-    """In place of observedGeneration it has syncedResourceVersion, `GENERATION-HASH`."""
-    verdict = judge_general(obj, known)
-    synced = as_number(as_text(obj.status.get("syncedResourceVersion")).partition("-")[0])
+    """It is `Ready` too when it has found nothing to write to, or has deleted its target."""
     policy, interval = obj.spec.get("refreshPolicy"), as_text(obj.spec.get("refreshInterval"))
     never_again = interval and not interval.strip("0hms") and policy != "OnChange"
     once = policy == "CreatedOnce" or never_again or dig(obj.spec, "target", "immutable")
+    verdict = (judge_general if once else synced_secret)(obj, known)
+    result = obj.condition("Ready")
+    if verdict.state == "ready" and result and result.reason in _NO_TARGET:
+        return waiting(f"it has written nothing ({result.reason}): {result.message}".rstrip(": "))
+    return verdict
+
+
+def synced_secret(obj: Obj, known: Known) -> Verdict:
+    """In place of observedGeneration it has syncedResourceVersion, `GENERATION-HASH`."""
+    verdict = judge_general(obj, known)
+    synced = as_number(as_text(obj.status.get("syncedResourceVersion")).partition("-")[0])
     generation = generation_to_check(obj, known)
-    if verdict.state == "ready" and synced is not None and synced < generation and not once:
+    if verdict.state == "ready" and synced is not None and synced < generation:
         return held_by([stale("the Secret", synced, generation)])
     return verdict
 

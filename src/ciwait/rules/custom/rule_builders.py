@@ -1,7 +1,7 @@
 """The pieces that a line of the family table is built from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from ciwait.model.causes import Cause
@@ -184,6 +184,42 @@ def gave_up(text: str, when: float | None, known: Known) -> Verdict:
     """A failure from before the run may be the very thing that the release is about to mend."""
     is_old = known.run_started is not None and (when or 0) < known.run_started
     return waiting(f"before this run, {text}") if is_old else failed(text)
+
+
+def caught_up(status_path: str, spec_path: str) -> Rule:
+    """For a status that repeats part of the spec: where both are set, they must agree."""
+
+    def rule(obj: Obj, known: Known) -> Verdict:
+        actual = as_text(dig(obj.status, *status_path.split(".")))
+        wanted = as_text(dig(obj.spec, *spec_path.split(".")))
+        if actual and wanted and actual != wanted:
+            return waiting(f"{status_path} is {actual}, not yet {wanted}")
+        return _ACTED
+
+    return rule
+
+
+def handled(*annotations: str) -> Rule:
+    """For annotations that ask for something, and that the controller removes once it is done."""
+
+    def rule(obj: Obj, known: Known) -> Verdict:
+        for name in annotations:
+            if name in obj.annotations and known.check_generation:
+                return waiting(f"its {name} request has not been handled yet", Cause.STALE_STATUS)
+        return _ACTED
+
+    return rule
+
+
+def despite(*types: str, rule: Rule) -> Rule:
+    """These conditions only inform, at any level. The object's own give a warning when true."""
+
+    def lenient(obj: Obj, known: Known) -> Verdict:
+        verdict = rule(obj, replace(known, informational=frozenset(types)))
+        warnings = [str(obj.condition(type_)) for type_ in types if obj.has(type_)]
+        return replace(verdict, warnings=(*verdict.warnings, *warnings))
+
+    return lenient
 
 
 def all_of(*rules: Rule) -> Rule:

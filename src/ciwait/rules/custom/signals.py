@@ -38,6 +38,7 @@ class Subject(NamedTuple):
     runs_pods: bool = False  # so being accepted or created is only a start
     one_shot: bool = False  # so running is only a start
     kind_words: frozenset[str] = frozenset()  # so `jobStatus` is the main state of a RayJob
+    informational: frozenset[str] = frozenset()  # condition types that hold nothing
 
     @property
     def starts_only(self) -> bool:

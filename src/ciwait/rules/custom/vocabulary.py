@@ -16,6 +16,7 @@ class Tone(Enum):
 
 
 POSITIVE = frozenset({Tone.GOOD, Tone.TAKEN, Tone.EARLY})
+ADVERSE = frozenset({Tone.BAD, Tone.BUSY, Tone.PAUSED})
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -78,6 +79,8 @@ OPERATIONS = word_set("""
 _PRELIMINARIES = word_set("preliminary precheck preflight prerequisites preconditions references")
 # So does fetching an input, as in `TokenLoaded`. Alone, these words are about the object itself.
 _FETCHED = word_set("loaded resolved")
+# So does being ready for something else, as in `ReadyToInstall`.
+_READY_FOR = re.compile(r"\bready (to|for) (?!use$)\w+$")
 
 _TONES = {
     word: tone
@@ -146,7 +149,7 @@ def _split(text: str) -> tuple[str, ...]:
 def tone_of(text: str) -> Tone:
     """What it means for the named thing to be so. The gravest word decides."""
     words = words_of(text)
-    tones = [_word_tone(word) for word in words]
+    tones = [word_tone(word) for word in words]
     # In `FailedNotVisible` the negation belongs to the reason, and does not undo the failure.
     negated = not _NEGATIONS.isdisjoint(words) and words[0] != "failed"
     if not _ADVISORY.isdisjoint(words):
@@ -160,10 +163,17 @@ def tone_of(text: str) -> Tone:
         tones = [tone for tone in tones if tone is not Tone.BUSY]
     if "running" in words and not OPERATIONS.isdisjoint(words):
         tones.append(Tone.BUSY)
-    if not _PRELIMINARIES.isdisjoint(words) or (len(words) > 1 and not _FETCHED.isdisjoint(words)):
+    if _is_first_step(words):
         tones = [Tone.EARLY if tone in POSITIVE else tone for tone in tones]
     gravest_first = (Tone.BAD, Tone.PAUSED, Tone.BUSY, Tone.GOOD, Tone.TAKEN, Tone.EARLY)
     return next((tone for tone in gravest_first if tone in tones), Tone.NEUTRAL)
+
+
+def _is_first_step(words: tuple[str, ...]) -> bool:
+    fetched = len(words) > 1 and not _FETCHED.isdisjoint(words)
+    return (
+        fetched or not _PRELIMINARIES.isdisjoint(words) or bool(_READY_FOR.search(" ".join(words)))
+    )
 
 
 def gave_up_in(text: str) -> bool:
@@ -171,7 +181,11 @@ def gave_up_in(text: str) -> bool:
     return not _GAVE_UP.isdisjoint(words_of(text)[-1:]) and tone_of(text) is Tone.BAD
 
 
-def _word_tone(word: str) -> Tone:
+def word_tone(word: str) -> Tone:
     if word.startswith("un") and _TONES.get(word[2:]) in POSITIVE:
         return Tone.BAD
     return _TONES.get(word) or (Tone.BUSY if word.endswith("ing") else Tone.NEUTRAL)
+
+
+def is_listed(word: str) -> bool:
+    return word in _TONES

@@ -13,8 +13,10 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, waiting
 from ciwait.model.workloads import is_workload
+from ciwait.rules.custom import TO_REACT
 from ciwait.rules.kinds.table import pods_of, stuck_on_old_pod, workload_rules
 from ciwait.rules.memory import FirstValue
+from ciwait.rules.objects.operator_reaction import held_for_reaction
 from ciwait.rules.objects.owners import by_owner, owner_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.pods.descriptions import describe_all
@@ -27,14 +29,13 @@ from ciwait.rules.scene import Scene
 
 _LONGEST_CHAIN = 8
 _NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
-# An operator takes a while to pass a change on, and until then the pods are the old version's.
-_TO_REACT = 30
 _JUST_BEFORE = 3  # a pod made this shortly before the change was seen is taken to be its result
 _CHANGED_AT = FirstValue[float]()
 
 
 def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
     """A custom resource with the faults of the pods below it. Once ready, only for `stable-for`."""
+    verdict = held_for_reaction(obj, verdict, wait, scene)
     finding = Finding(obj, wait, verdict)
     namespace = obj.namespace or wait.namespace
     on_trial = verdict.state == "ready" and bool(wait.stable_for) and not verdict.final
@@ -63,7 +64,7 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
             created = pod.created or 0
             counts = (certain or created >= scene.started - RECENT) and not pod.finished
             if counts and changed and created < changed_at - _JUST_BEFORE:
-                counts = any(f.due for f in found) and scene.reached(changed_at + _TO_REACT)
+                counts = any(f.due for f in found) and scene.reached(changed_at + TO_REACT)
             faults += found if counts else excused(found)
             pods.append(pod)
     finding.pods, finding.faults = pods, faults

@@ -11,6 +11,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import KindRule, Resource, Wait
 from ciwait.model.pods import Pod
+from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.model.workloads import has_finished
 from ciwait.rules import custom
@@ -116,14 +117,21 @@ def _custom(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
 def _known(obj: Obj, wait: Wait, scene: Scene) -> custom.Known:
     if isinstance(scene.snapshot, NoCluster):
         return custom.Known()
-    target = None
-    if (related := custom.related(obj)) and (kind := built_in(related[0])):
-        target = scene.get(kind, obj.namespace, related[1])
+    targets = _related(obj, scene)
     return custom.Known(
         check_generation=wait.check_generation,
         run_started=scene.started,
         now=scene.now,
         first_seen=scene.first(_FIRST_SEEN, obj.uid, obj),
-        target=target,
+        target=targets[0] if targets else None,
+        target_readable=targets is not None,
         names_revision=bool(wait.revision),
     )
+
+
+def _related(obj: Obj, scene: Scene) -> Sequence[Obj] | None:
+    if not (related := custom.related(obj)):
+        return None
+    kind_name, _, group = related[0].partition(".")
+    kind = scene.snapshot.kind_of(group, kind_name) if group else built_in(kind_name)
+    return scene.snapshot.find(Query(kind, obj.namespace, related[1])) if kind else None

@@ -1,6 +1,6 @@
 """The kubelet's and the scheduler's words. No other file matches them.
 
-A registry's words are in `faults/images.py`, and the API server's in `faults/admission.py`.
+A registry's words are in `faults/pull_errors.py`, and the API server's in `faults/admission.py`.
 """
 
 import re

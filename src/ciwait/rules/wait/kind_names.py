@@ -78,12 +78,15 @@ def _similar_kinds(resource: Resource, kinds: Sequence[Kind]) -> list[str]:
 def status_schema_in(openapi: Json, kind: Kind) -> StatusSchema | None:
     """None: the document lacks the kind."""
     wanted = {"group": kind.group, "version": kind.version, "kind": kind.name}
-    for schema in as_map(dig(openapi, "components", "schemas")).values():
+    older = as_map(openapi.get("definitions"))
+    for schema in (older or as_map(dig(openapi, "components", "schemas"))).values():
         if wanted in as_maps(dig(schema, "x-kubernetes-group-version-kind")):
             status = as_map(dig(schema, "properties", "status"))
             keeps = "x-kubernetes-preserve-unknown-fields"
             if any(status.get(key) for key in ("properties", "$ref", "allOf")):
                 return "named fields"
             is_open = schema.get(keeps) or status.get(keeps) or status.get("additionalProperties")
-            return "anything" if is_open else "nothing"
+            # OpenAPI v2 leaves out the fields of what is open or may be null.
+            is_cut = older and ("properties" not in schema or (status and "type" not in status))
+            return "anything" if is_open or is_cut else "nothing"
     return None

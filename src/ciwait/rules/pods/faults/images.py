@@ -1,40 +1,27 @@
 """Images that cannot be pulled."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
-from ciwait.model.pods import Container, Pod
+from ciwait.model.pods import Container, Event, Pod
 from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.descriptions import cannot_pull
-from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, spanning, weighed
+from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
+from ciwait.rules.pods.faults.pull_errors import classify_pull_error
 from ciwait.rules.pods.messages import is_pull_failure
 from ciwait.rules.scene import Scene
 
-# The registries' words, tried in order. What is not recognised gets the longest grace.
-_PULL_ERRORS = (
-    (
-        Cause.REGISTRY_UNREACHABLE,
-        r"too ?many ?requests|qps exceeded|dial tcp|i/o timeout|deadline exceeded|no such host"
-        r"|connection (refused|reset)|(status|code)\D{0,30}\b(429|5\d\d)\b|\b5\d\d [a-z]",
-    ),
-    (
-        Cause.IMAGE_UNAUTHORIZED,
-        r"unauthorized|authentication required|authorization failed|access denied|denied:"
-        r"|forbidden|no basic auth credentials|failed to authorize|insufficient_scope",
-    ),
-    (
-        Cause.IMAGE_NOT_FOUND,
-        r"not ?found|manifest unknown|name unknown|does not exist|no match(ing manifest)? for",
-    ),
-)
 _WORDS = {
     Cause.IMAGE_NOT_FOUND: ("was not found", "uses an image that does not exist"),
     Cause.IMAGE_UNAUTHORIZED: ("may not be pulled", "is not allowed to pull its image"),
     Cause.REGISTRY_UNREACHABLE: ("could not be pulled", "cannot pull its image from the registry"),
+    Cause.IMAGE_REJECTED: ("was rejected", "uses an image that the node's runtime rejects"),
+    Cause.IMAGE_STORAGE: ("cannot be stored or read", "has a node that cannot store its image"),
     Cause.INVALID_IMAGE_NAME: ("is not a valid name", "has an invalid image name"),
     Cause.IMAGE_NEVER_PULL: ("is not on the node", "needs an image that it may never pull"),
 }
@@ -42,6 +29,7 @@ _CERTAIN = {
     "InvalidImageName": Cause.INVALID_IMAGE_NAME,
     "ErrImageNeverPull": Cause.IMAGE_NEVER_PULL,
 }
+_INSPECT_RETRY = 40  # the kubelet inspects again every 10 to 15 seconds, without backing off
 
 _FIRST_ERROR = FirstValue[str]()
 _FAILING = Stretch()
@@ -59,27 +47,22 @@ class _BackOff(NamedTuple):
     pulled_after: float | None = None  # when the latest back-off that ended in a pull began
 
 
-def classify_pull_error(message: str, image: str) -> Cause:
-    # The image's own name must not count: a repository may be called "forbidden".
-    text = re.sub(r'"[^"]*"|https?://\S+', "", message.replace(image, "") if image else message)
-    matches = (cause for cause, pattern in _PULL_ERRORS if re.search(pattern, text, re.I))
-    return next(matches, Cause.REGISTRY_UNREACHABLE)
-
-
 def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | None:
     if cause := _CERTAIN.get(container.reason):
-        return _fault(cause, pod, container, container.message, due=True)
+        image = _failing_image(pod, container, ())
+        return replace(_fault(cause, pod, container, image, container.message), due=True)
     if not cannot_pull(container):
         return None
-    image, events = container.spec.image, scene.events(pod)
-    failures = [
-        event
-        for event in sorted(events or (), key=lambda event: event.last)
-        if event.container == container.spec.name and is_pull_failure(event, image)
-    ]
+    events = sorted(scene.events(pod) or (), key=lambda event: event.last)
+    image = _failing_image(pod, container, events)
+    if container.reason == "ImageInspectError":
+        return _inspect_fault(pod, container, image, events, wait, scene)
+    # The events of an image volume are about the whole pod.
+    about = container.spec.name if image == container.spec.image else ""
+    failures = [e for e in events if e.container == about and is_pull_failure(e, image)]
     key = (pod.uid, container.spec.name, image)
     error = scene.recall(_PullError, key)
-    if container.reason == "ErrImagePull" or error is None:
+    if container.reason != "ImagePullBackOff" or error is None:
         scene.remember(error := _PullError(container.message), key)
     latest = failures[-1].message if failures else error.message
     cause = classify_pull_error(latest, image)
@@ -87,8 +70,39 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
     first_error = (
         failures[0].message if failures else scene.first(_FIRST_ERROR, (cause, key), latest)
     )
-    attempts = spanning(attempts_in(failures), _attempts_by_status(key, container, scene))
-    return weighed(_fault(cause, pod, container, first_error), attempts, wait, scene)
+    attempts = spanning(attempts_in(failures), _attempts_by_status((key, cause), container, scene))
+    return weighed(_fault(cause, pod, container, image, first_error), attempts, wait, scene)
+
+
+def _failing_image(pod: Pod, container: Container, events: Sequence[Event]) -> str:
+    """The kubelet reports an image volume's failure on each container that mounts it."""
+    own = container.spec.image
+    named = (image for image in (own, *pod.volume_images) if _names(container.message, image))
+    failed = (
+        image
+        for event in reversed(events)
+        for image in pod.volume_images
+        if not event.container and is_pull_failure(event, image)
+    )
+    return next(named, None) or next(failed, own)
+
+
+def _names(message: str, image: str) -> bool:
+    """A runtime may add the default registry and tag."""
+    return bool(re.search(rf"(?<![\w.-]){re.escape(image)}(:latest)?(?![\w./-]|[:@]\w)", message))
+
+
+def _inspect_fault(
+    pod: Pod, container: Container, image: str, events: Sequence[Event], wait: Wait, scene: Scene
+) -> Fault:
+    """Its status never changes, so where events are missing, outliving a retry is the proof."""
+    cause = classify_pull_error(container.message, image, inspecting=True)
+    failures = [e for e in events if e.message == container.message]
+    attempts, seen = attempts_in(failures), scene.since(_FAILING, (pod.uid, image, cause))
+    if scene.reached(seen + grace_for(cause, wait) + _INSPECT_RETRY):
+        scene.reached(scene.now + _INSPECT_RETRY)  # to look again, should the verdict be put off
+        attempts = spanning(attempts, Attempts(seen, scene.now - _INSPECT_RETRY))
+    return weighed(_fault(cause, pod, container, image, container.message), attempts, wait, scene)
 
 
 def _attempts_by_status(key: Hashable, container: Container, scene: Scene) -> Attempts | None:
@@ -106,16 +120,15 @@ def _attempts_by_status(key: Hashable, container: Container, scene: Scene) -> At
     return None if back_off.pulled_after is None else Attempts(first, back_off.pulled_after)
 
 
-def _fault(cause: Cause, pod: Pod, container: Container, error: str, *, due: bool = False) -> Fault:
+def _fault(cause: Cause, pod: Pod, container: Container, image: str, error: str) -> Fault:
     summary, headline = _WORDS[cause]
-    image = container.spec.image
+    where = "" if image == container.spec.image else " (an image volume)"
     return Fault(
         cause,
         pod,
         f"image {image} {summary}",
-        f"{headline}: {image}",
+        f"{headline}: {image}{where}",
         container.spec.name,
         error,
         brief=error.rpartition('": ')[2].removeprefix(f"{image}: "),
-        due=due,
     )
