@@ -27,7 +27,7 @@ def live(annotations, text="resource: deploy/api", *argv):
     [
         ("ciwait/timeout", "10m", "timeout", 600),
         ("ciwait/failMode", "ignore", "fail_mode", "ignore"),
-        ("ciwait/logs", "mode: follow\ntail: 3", "logs", Logs("follow", tail=3)),
+        ("ciwait/logs", "mode: follow\ntail: 3", "logs", Logs("follow", tail=3, by_content=False)),
         ("werf.io/track-termination-mode", "NonBlocking", "blocking", False),
         ("werf.io/fail-mode", "FailWholeDeployProcessImmediately", "fail_mode", "immediate"),
         ("werf.io/fail-mode", "IgnoreAndContinueDeployProcess", "fail_mode", "ignore"),
@@ -94,7 +94,7 @@ def test_an_annotation_beats_a_flag_but_not_the_waits_own_key():
         "ciwait/logs": "{mode: none, tail: 1}",
     }
     wait, _ = live(annotations, "{resource: deploy/api, timeout: 2, logs: follow}", "--grace=2")
-    assert (wait.timeout, wait.grace, wait.logs) == (2, 1, Logs("follow", tail=1))
+    assert (wait.timeout, wait.grace, wait.logs) == (2, 1, Logs("follow", tail=1, by_content=False))
     assert wait_of(manifest(annotations), "--grace=2").grace == 1
 
 

@@ -104,6 +104,8 @@ def with_settings(logs: Logs, settings: Mapping[str, Any]) -> Logs:
             skips[name.removeprefix(SKIP_REGEX_FOR)] = value
         else:
             changes[name.removeprefix(PREFIX).replace("-", "_")] = value
+    if "tail" in changes:
+        changes["by_content"] = False
     changes["container_skip_regex"] = tuple(sorted(skips.items()))
     return replace(logs, container_regex=tuple(sorted(regexes.items())), **changes)
 

@@ -1,10 +1,12 @@
 """`logs: follow`: the output of a wait's containers, as it comes."""
 
-from ciwait.engine.fault_logs import note_denied_logs
+from ciwait.engine.fault_logs import why_unread
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.kube.logs import LINES_A_SECOND, Follower
+from ciwait.kube.logs import Follower
+from ciwait.kube.throttle import LINES_A_SECOND
 from ciwait.kube.updates import Printed, Refused, Update
+from ciwait.model.errors import status_of
 from ciwait.model.plan import Logs
 from ciwait.model.pods import Container, Pod
 from ciwait.model.query import LogRequest
@@ -64,19 +66,21 @@ class FollowedLogs:
                 current.follower.finished = current.ended = _has_ended(pod, container)
 
     def on_update(self, stream: _Followed, update: Update) -> None:
-        tracker, request = stream.tracker, stream.request
         if isinstance(update, Printed):
-            at, name = tracker.cluster.clock.now(), tracker.wait.name
-            self._progress.emit(LogLines(at, name, request.pod, request.container, update.lines))
+            self._print(stream, update.lines)
         elif stream.key in self._streams:
             if isinstance(update, Refused):
-                note_denied_logs(tracker, request.namespace)
+                why = why_unread(update.error, stream.tracker, stream.request.namespace)
+                if status_of(update.error) != 403:  # the whole run has had that warning
+                    self._warn_of_unread(stream, why)
             self._close(stream)
             for other in self._unfollowed:
                 other.touch()
 
     def close(self) -> None:
         for stream in list(self._streams.values()):
+            if stream.ended and not stream.follower.failure:
+                self._warn_of_unread(stream, "the run ended first")
             self._close(stream)
         for tracker, keys in self._unfollowed.items():
             if keys:
@@ -96,15 +100,24 @@ class FollowedLogs:
         self._streams[key] = _Followed(self, key, tracker, request)
         tracker.cluster.log_readers.add(self._streams[key].reading)
 
+    def _print(self, stream: _Followed, lines: tuple[str, ...]) -> None:
+        at, name = stream.tracker.cluster.clock.now(), stream.tracker.wait.name
+        self._progress.emit(LogLines(at, name, stream.request.pod, stream.request.container, lines))
+
+    def _warn_of_unread(self, stream: _Followed, why: str) -> None:
+        lacking = f"some log lines could not be read: {why}"
+        self._progress.warn(stream.tracker, lacking, "unread log lines")
+
     def _close(self, stream: _Followed) -> None:
         del self._streams[stream.key]
         self._done.add(stream.key)
         stream.reading.stop()
         stream.tracker.cluster.log_readers.discard(stream.reading)
         if failure := stream.follower.failure:
-            lacking = f"some log lines could not be read: {failure}"
-            self._progress.warn(stream.tracker, lacking, "unread log lines")
-        if dropped := stream.follower.allowance.dropped:
+            self._warn_of_unread(stream, str(failure))
+        if rest := stream.follower.throttle.rest():
+            self._print(stream, rest)
+        if dropped := stream.follower.throttle.dropped:
             label = f"{stream.request.pod}/{stream.request.container}"
             flood = f"dropped at least {counted(dropped, 'log line')} of {label}"
             self._progress.warn(stream.tracker, f"{flood}, over {LINES_A_SECOND} a second")

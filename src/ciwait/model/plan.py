@@ -48,6 +48,7 @@ class Logs:
     regex: str | None = None
     container_regex: tuple[tuple[str, str], ...] = ()
     tail: int = 20
+    by_content: bool = True  # no `tail` was given, so a diagnosis chooses the lines
     # Only werf's annotations set these.
     skip_regex: str | None = None
     container_skip_regex: tuple[tuple[str, str], ...] = ()

@@ -6,7 +6,7 @@ from functools import reduce
 from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.feed import Feed
-from ciwait.kube.logs import ExcerptRead, Follower
+from ciwait.kube.logs import ExcerptRead, Follower, excerpt_of
 from ciwait.kube.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
 from ciwait.model.errors import ApiError, TooMany
 from ciwait.model.parse import parse_object
@@ -131,11 +131,7 @@ def excerpt(reading, read):
         died = status.get("lastState", {}).get("terminated", {})
         moved_on = "running" in status["state"] and 0 < request.deaths <= status["restartCount"]
         run = (died if moved_on else status).get("containerID")
-        lines = [text for _, text in cluster.logs[run]]
-        if shown := list(filter(request.shows, lines))[-request.tail :]:
-            return nothing._replace(lines=tuple(shown))
-        missing = "no line matches the filter" if lines else "it wrote nothing"
-        return nothing._replace(missing=missing)
+        return excerpt_of(request, [text for _, text in cluster.logs[run]])
 
     return reading.load("logs", look)
 
@@ -150,9 +146,9 @@ def follow(reading, follower):
         for run in (died.get("containerID"), status.get("containerID")):
             unsent, sent[run] = cluster.logs[run][sent.get(run, 0) :], len(cluster.logs[run])
             lines = [text for at, text in unsent if at >= int(follower.since)]
-            lines = list(filter(follower.request.shows, lines))
-            if granted := follower.allowance.take(len(lines), reading.api.clock.now()):
-                reading.post(Printed(tuple(lines[:granted])))
+            lines = [line for line in lines if follower.request.shows(line)]
+            if shown := follower.throttle.admit(lines, reading.api.clock.now()):
+                reading.post(Printed(shown))
         if follower.finished:
             reading.post(Loaded(None, reading.api.clock.now()))
             return
