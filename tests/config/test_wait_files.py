@@ -146,7 +146,9 @@ def test_logs_merge_sub_key_by_sub_key():
         waits: [{resource: job/a, logs: {skipContainers: [proxy], regex: {api: "[[:digit:]]"}}}]
     """
     regexes = (("api", "[0-9]"), ("db", "slow"))
-    assert wait_of(text, "--logs=follow").logs == Logs("follow", (), ("proxy",), None, regexes, 5)
+    assert wait_of(text, "--logs=follow").logs == Logs(
+        "follow", (), ("proxy",), None, regexes, 5, by_content=False
+    )
 
 
 def test_a_default_reaches_only_the_waits_that_it_fits():

@@ -31,6 +31,7 @@ def diagnoses_of(tracker: Tracker, look: Look, logs: FaultLogs) -> tuple[Diagnos
         ending.how,
         ending.cause,
         f"for {awaited}, in case that was what it needed" if awaited else "",
+        logs.first_excerpts(tracker),
     )
     diagnoses = diagnose(case, look.scene)
     waited = look.now - tracker.life.ended_at

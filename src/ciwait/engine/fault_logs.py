@@ -1,8 +1,7 @@
 """Warns of each fault, and fetches a dying container's log while it is still there."""
 
-import re
-from collections import deque
-from dataclasses import dataclass
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
 from math import inf
 
 from ciwait.engine.progress import ProgressLog
@@ -11,14 +10,17 @@ from ciwait.kube.logs import ExcerptRead
 from ciwait.kube.updates import Loaded, Refused, Update
 from ciwait.model.assessment import Fault, Finding, merge
 from ciwait.model.causes import Severity
+from ciwait.model.errors import ClusterError, status_of
+from ciwait.model.pods import Pod
 from ciwait.model.query import LogExcerpt, LogRequest, Query
+from ciwait.rules.diagnosis.case import Lineage, lineage
+from ciwait.rules.diagnosis.excerpt.choice import LINES_READ, chosen, telling
 from ciwait.rules.diagnosis.roles import POD_LOGS, denial
 from ciwait.rules.pods.messages import gist
 
 _AT_ONCE = 8
 _MOST_GROUPS = 8
 _WARNING_PATIENCE = 2
-_SOUNDS_BAD = re.compile(r"error|fatal|panic|exception|fail|cannot|denied|refused|not found", re.I)
 
 
 @dataclass(slots=True)
@@ -31,21 +33,35 @@ class _FaultLog:
 
 
 @dataclass(slots=True)
+class _Logs:
+    """Of one wait."""
+
+    by_group: dict[tuple[str, str, str], _FaultLog] = field(default_factory=dict)
+    first_runs: dict[Lineage, _FaultLog] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class _Fetch:
     owner: "FaultLogs"
     tracker: Tracker
     request: LogRequest
     log: _FaultLog
+    first_run: _FaultLog | None  # takes the same excerpt, if it has none yet
 
     def receive(self, update: Update) -> None:
         request, log = self.request, self.log
         self.owner.fetch_ended()
         log.pending = False
-        excerpt = LogExcerpt(request.pod, request.container, missing="missing (it may not be read)")
+        excerpt = LogExcerpt(request.pod, request.container)
         if isinstance(update, Loaded):
             excerpt = update.value
         elif isinstance(update, Refused):
-            note_denied_logs(self.tracker, request.namespace)
+            why = why_unread(update.error, self.tracker, request.namespace)
+            excerpt = excerpt._replace(missing=f"missing ({why})")
+        if request.with_start and excerpt.lines:
+            excerpt = excerpt._replace(lines=chosen(excerpt.lines), missing="it wrote nothing")
+            if self.first_run and not (self.first_run.excerpt or self.first_run.run):
+                self.first_run.excerpt = excerpt
         if excerpt.lines or not (log.excerpt and log.excerpt.lines):
             log.excerpt = excerpt
         self.tracker.touch()
@@ -54,7 +70,7 @@ class _Fetch:
 class FaultLogs:
     def __init__(self, progress: ProgressLog) -> None:
         self._progress = progress
-        self._logs: dict[Tracker, dict[tuple[str, str, str], _FaultLog]] = {}
+        self._logs: defaultdict[Tracker, _Logs] = defaultdict(_Logs)
         self._queued: deque[_Fetch] = deque()
         self._running = 0
 
@@ -68,7 +84,7 @@ class FaultLogs:
         faults = tracker.assessment.faults if tracker.assessment else []
         owners = {id(fault): finding for finding, fault in faults}
         for fault, *_ in merge(fault for _, fault in faults)[:_MOST_GROUPS]:
-            log = self._logs.setdefault(tracker, {}).setdefault(fault.group, _FaultLog())
+            log = self._logs[tracker].by_group.setdefault(fault.group, _FaultLog())
             if fault.failures:
                 self._fetch(tracker, owners[id(fault)], fault, log, now)
             if fault.quiet or not self._progress.is_news(tracker, (fault.group, True)):
@@ -76,7 +92,8 @@ class FaultLogs:
             if log.pending and tracker.life.is_open and now < log.asked_at + _WARNING_PATIENCE:
                 again = min(again, log.asked_at + _WARNING_PATIENCE)
                 continue
-            detail = fault.brief or gist(fault.evidence) or _telling_line(log.excerpt)
+            last_words = "".join(telling(log.excerpt.lines)) if log.excerpt else ""
+            detail = fault.brief or gist(fault.evidence) or last_words
             message = _joined(fault.summary, detail)
 
             keep = fault.severity is not Severity.HOLDS
@@ -87,16 +104,27 @@ class FaultLogs:
     def complete(self, tracker: Tracker, faults: list[tuple[Finding, Fault]], now: float) -> bool:
         """Asks for what a diagnosis still lacks. True once nothing is under way."""
         owners = {id(fault): finding for finding, fault in faults}
-        logs = self._logs.setdefault(tracker, {})
+        logs = self._logs[tracker]
         for fault, *_ in merge(fault for _, fault in faults)[:_MOST_GROUPS]:
-            log = logs.setdefault(fault.group, _FaultLog())
+            log = logs.by_group.setdefault(fault.group, _FaultLog())
             lacking = not (log.excerpt and log.excerpt.lines)
             self._fetch(tracker, owners[id(fault)], fault, log, now, last_try=lacking)
-        return not any(log.pending for log in logs.values())
+        for finding, fault in _first_attempts(faults)[:_MOST_GROUPS]:
+            first = logs.first_runs.setdefault(lineage(fault), _FaultLog())
+            if (
+                _by_content(finding, fault)
+                and (first.excerpt and first.excerpt.pod) != fault.obj.name
+            ):
+                self._fetch(tracker, finding, fault, first, now)
+        return not any(log.pending for log in (*logs.by_group.values(), *logs.first_runs.values()))
 
     def excerpts(self, tracker: Tracker) -> dict[tuple[str, str, str], LogExcerpt]:
-        logs = self._logs.get(tracker, {})
+        logs = self._logs[tracker].by_group
         return {group: log.excerpt for group, log in logs.items() if log.excerpt}
+
+    def first_excerpts(self, tracker: Tracker) -> dict[Lineage, LogExcerpt]:
+        logs = self._logs[tracker].first_runs
+        return {runs: log.excerpt for runs, log in logs.items() if log.excerpt}
 
     def _fetch(
         self,
@@ -119,17 +147,21 @@ class FaultLogs:
             log.excerpt = LogExcerpt(
                 pod.name, fault.container, missing="missing (no answer in time)"
             )
+        by_content = _by_content(finding, fault)
         request = LogRequest(
             pod.namespace,
             pod.name,
             fault.container,
             previous=fault.log == "previous",
             deaths=fault.failures,
-            tail=options.tail,
+            tail=LINES_READ if by_content else options.tail,
             regex=options.regex_for(fault.container) or "",
             skip_regex=options.skip_regex_for(fault.container) or "",
+            with_start=by_content,
         )
-        self._queued.append(_Fetch(self, tracker, request, log))
+        first_runs = self._logs[tracker].first_runs
+        first = first_runs.setdefault(lineage(fault), _FaultLog()) if fault.failures else None
+        self._queued.append(_Fetch(self, tracker, request, log, first))
         self._start_next()
 
     def fetch_ended(self) -> None:
@@ -143,19 +175,34 @@ class FaultLogs:
             fetch.tracker.cluster.start(ExcerptRead(fetch.request), fetch)
 
 
-def note_denied_logs(tracker: Tracker, namespace: str) -> None:
+def _by_content(finding: Finding, fault: Fault) -> bool:
+    options = finding.wait.logs
+    return options.by_content and not options.regex_for(fault.container)
+
+
+def _first_attempts(faults: list[tuple[Finding, Fault]]) -> list[tuple[Finding, Fault]]:
+    """A Job keeps its failed pods, so the first can be read however late the run began."""
+    attempts: dict[Lineage, list[tuple[Finding, Fault]]] = {}
+    for finding, fault in faults:
+        if fault.failures and isinstance(fault.obj, Pod) and fault.obj.finished:
+            attempts.setdefault(lineage(fault), []).append((finding, fault))
+    several = (each for each in attempts.values() if len(each) > 1)
+    return [min(each, key=lambda pair: pair[1].attempt_began) for each in several]
+
+
+def why_unread(error: Exception, tracker: Tracker, namespace: str) -> str:
+    """A denial is also noted, so that the diagnosis has the role that mends it."""
+    if not isinstance(error, ClusterError):  # whose text could hold a credential
+        return f"ciwait has a bug: {type(error).__name__}"
+    if status_of(error) != 403:
+        return str(error)
     query = Query(POD_LOGS, namespace)
     tracker.deny(query)
     tracker.cluster.say_once("warning", denial(query, "read", "so no logs are shown"))
+    return "it may not be read"
 
 
 def _joined(summary: str, detail: str) -> str:
     if summary in detail or detail in summary:
         return max(summary, detail, key=len)
     return f"{summary}: {detail}"
-
-
-def _telling_line(excerpt: LogExcerpt | None) -> str:
-    """The last line, unless one just before it is the error: stdout and stderr interleave."""
-    lines = [line.strip() for line in excerpt.lines if line.strip()] if excerpt else []
-    return next(filter(_SOUNDS_BAD.search, reversed(lines[-5:])), lines[-1] if lines else "")

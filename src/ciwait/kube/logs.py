@@ -1,30 +1,34 @@
 """Container logs: the end of a run that died, and live output."""
 
 import re
+from codecs import iterdecode
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 from urllib.parse import quote
 
 from ciwait.kube.client import Client, path_of
 from ciwait.kube.reader import Reader, time_asked_for
+from ciwait.kube.throttle import Throttle
 from ciwait.kube.updates import Loaded, Printed
-from ciwait.model.allowance import Allowance
+from ciwait.model.clipping import LONGEST_UNMASKED, clip
 from ciwait.model.errors import ClusterError, Unreachable, status_of
 from ciwait.model.kinds import POD
 from ciwait.model.pods import Pod
-from ciwait.model.query import LogExcerpt, LogRequest, Query
+from ciwait.model.query import UNREAD, LogExcerpt, LogRequest, Query
 from ciwait.model.shapes import as_time
 
-LONGEST_LINE = 2000
-LINES_AT_ONCE, LINES_A_SECOND = 1000, 100  # shown of each followed container
-_MOST_BYTES = 4 << 20
+_MOST_BYTES = 8 << 20
+_BYTES_OF_START = 32 << 10
+_SEARCHED = 2000  # characters of a line, by a user's regex
 _FILTERED_TAIL = 1000  # lines to look through for those that match
 # The kubelet can answer 200 with one of these as the body.
 _NO_LOG = re.compile(r"unable to retrieve container logs|failed to try resolving symlinks")
 _STAMP = re.compile(r"(\d{4}-\d\d-\d\dT[\d:]{8})(?:\.(\d+))?(Z|[+-][\d:]+) ?")
 _QUIET_CONTAINER = 60
-_MOST_READ_A_SECOND = 5000  # lines; a flood must not take the processor from the verdict
+_MOST_READ_A_SECOND = 40_000  # lines; a flood must not take the processor from the verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,37 +64,73 @@ def _runs_again(client: Client, request: LogRequest) -> bool:
 def _excerpt(client: Client, request: LogRequest, *, previous: bool) -> LogExcerpt:
     nothing = LogExcerpt(request.pod, request.container)
     try:
-        lines = _tail(client, request, previous)
+        lines = _lines_asked_for(client, request, previous)
     except ClusterError as error:
         if status_of(error) == 403:
             raise
         return nothing._replace(missing=f"missing ({error})")
-    if lines and _NO_LOG.match(lines[0]):
+    if lines and is_gone(lines[0]):
         return nothing._replace(missing="missing (the node no longer has it)")
-    if shown := list(filter(request.shows, lines))[-request.tail :]:
-        return nothing._replace(lines=tuple(shown))
-    return nothing._replace(missing="no line matches the filter" if lines else "it wrote nothing")
+    return excerpt_of(request, lines)
 
 
-def _tail(client: Client, request: LogRequest, previous: bool) -> list[str]:
+def excerpt_of(request: LogRequest, lines: list[str]) -> LogExcerpt:
+    excerpt = LogExcerpt(request.pod, request.container)
+    shown = [line for line in lines if request.shows(line[:_SEARCHED])]
+    if shown := shown if request.with_start else shown[-request.tail :]:
+        return excerpt._replace(lines=tuple(shown))
+    return excerpt._replace(missing="no line matches the filter" if lines else "it wrote nothing")
+
+
+def _lines_asked_for(client: Client, request: LogRequest, previous: bool) -> list[str]:
     is_filtered = request.regex or request.skip_regex
-    parameters = {
-        "container": request.container,
-        "previous": str(previous).lower(),
-        "tailLines": str(max(request.tail, _FILTERED_TAIL) if is_filtered else request.tail),
-        "limitBytes": str(_MOST_BYTES),
-    }
-    body = client.body(_path(request), parameters, "*/*")
-    return [_text(line) for line in body.removesuffix(b"\n").split(b"\n")] if body else []
+    wanted = max(request.tail, _FILTERED_TAIL) if is_filtered else request.tail
+    lines = _last_lines(client, request, wanted, previous=previous)
+    if request.with_start and (len(lines) >= wanted or lines[:1] == [UNREAD]):
+        start = []
+        with suppress(ClusterError):  # the end is worth having without it
+            start = _lines(_body(client, request, previous, limitBytes=_BYTES_OF_START))[:-1]
+        # A line that both reads have is shown once.
+        start = list(takewhile(lambda line: line != lines[0], start))
+        return [*start, UNREAD, *(line for line in lines if line != UNREAD)]
+    return lines
 
 
-def _path(request: LogRequest) -> str:
-    return f"{path_of(Query(POD, request.namespace))}/{quote(request.pod, safe='')}/log"
+def _last_lines(client: Client, request: LogRequest, most: int, *, previous: bool) -> list[str]:
+    """The server's limit cuts off a log's end, so fewer lines are asked for until they fit."""
+    count = most
+    while True:
+        body = _body(client, request, previous, tailLines=count, limitBytes=_MOST_BYTES)
+        lines = _lines(body)
+        if len(body) < _MOST_BYTES:
+            return lines if count == most else [UNREAD, *lines]
+        if count == 1:
+            return [UNREAD, f"{_without_last_word(lines[0])} …"]
+        count = max(min(count // 4, len(lines) // 2), 1)
 
 
-def _text(line: bytes) -> str:
-    text = line[: LONGEST_LINE + 1].decode(errors="replace").removesuffix("\r")
-    return text[:LONGEST_LINE] + "…" if len(line) > LONGEST_LINE else text
+def _body(client: Client, request: LogRequest, previous: bool, **limits: int) -> bytes:
+    parameters = {"container": request.container, "previous": str(previous).lower()}
+    parameters |= {name: str(limit) for name, limit in limits.items()}
+    return client.body(log_path(request.namespace, request.pod), parameters, "*/*")
+
+
+def _lines(body: bytes) -> list[str]:
+    lines = body.decode(errors="replace").removesuffix("\n").split("\n") if body else []
+    return [line.removesuffix("\r") for line in lines]
+
+
+def _without_last_word(line: str) -> str:
+    """It may be half of a secret, which masking would not know."""
+    return line[:LONGEST_UNMASKED].rsplit(" ", 1)[0]
+
+
+def is_gone(log: str) -> bool:
+    return _NO_LOG.match(log) is not None
+
+
+def log_path(namespace: str, pod: str) -> str:
+    return f"{path_of(Query(POD, namespace))}/{quote(pod, safe='')}/log"
 
 
 class Follower:
@@ -102,7 +142,7 @@ class Follower:
         self.running = True
         self.finished = False
         self.failure: ClusterError | None = None  # why it cannot be opened just now
-        self.allowance = Allowance(LINES_AT_ONCE, LINES_A_SECOND)
+        self.throttle = Throttle()
         self._may_have_restarted = False
         self._restarts_read = 0
         self._drained = -1  # the run that had ended when it was last read
@@ -136,12 +176,15 @@ class Follower:
         stream = None
         try:
             stream = reader.client.transport.stream(
-                _path(self.request), parameters, accept="*/*", timeout=_QUIET_CONTAINER
+                log_path(self.request.namespace, self.request.pod),
+                parameters,
+                accept="*/*",
+                timeout=_QUIET_CONTAINER,
             )
             self.failure = None
             for lines in _split(reader.hold(stream).chunks()):
-                self._deliver(list(filter(self.request.shows, self._new(lines, already))), reader)
-                reader.sleep(len(lines) / _MOST_READ_A_SECOND)
+                self._deliver(self._new(lines, already), reader)
+                reader.sleep(0 if self.finished else len(lines) / _MOST_READ_A_SECOND)
         except ClusterError as error:
             if status_of(error) == 403:
                 raise
@@ -151,12 +194,13 @@ class Follower:
             return error
         return None
 
-    def _deliver(self, lines: list[str], reader: Reader) -> None:
-        if granted := self.allowance.take(len(lines), reader.client.now()):
-            reader.post(Printed(tuple(lines[:granted])))
+    def _deliver(self, lines: Iterator[str], reader: Reader) -> None:
+        wanted = [line for line in lines if self.request.shows(line[:_SEARCHED])]
+        if shown := self.throttle.admit(wanted, reader.client.now()):
+            reader.post(Printed(shown))
 
-    def _new(self, lines: list[bytes], already: tuple[float, str]) -> Iterator[str]:
-        for line in map(_text, lines):
+    def _new(self, lines: list[str], already: tuple[float, str]) -> Iterator[str]:
+        for line in lines:
             if stamp := _STAMP.match(line):
                 moment = (as_time(stamp[1] + stamp[3]) or 0, (stamp[2] or "").ljust(9, "0"))
                 if moment > already:
@@ -169,11 +213,11 @@ def _is_trouble(error: ClusterError | None) -> bool:
     return error is not None and status_of(error) not in (400, 404)
 
 
-def _split(chunks: Iterator[bytes]) -> Iterator[list[bytes]]:
-    pending = b""
-    for chunk in chunks:
-        *lines, pending = (pending + chunk).split(b"\n")
-        pending = pending[: LONGEST_LINE + 1]
-        yield lines
+def _split(chunks: Iterator[bytes]) -> Iterator[list[str]]:
+    pending = ""
+    for text in iterdecode(chunks, "utf-8", "replace"):
+        *lines, pending = (pending + text).split("\n")
+        pending = clip(pending, LONGEST_UNMASKED)
+        yield [clip(line.removesuffix("\r"), LONGEST_UNMASKED) for line in lines]
     if pending:
         yield [pending]

@@ -7,6 +7,7 @@ from typing import Literal
 from ciwait.model.records import Detail, Diagnosis, RunResult, WaitResult
 from ciwait.report.result_words import BAD, is_red, worst_first
 from ciwait.report.text import clip, lines_of, one_line
+from ciwait.rules.diagnosis.excerpt.choice import telling
 
 Level = Literal["error", "warning"]
 
@@ -85,12 +86,13 @@ def evidence(diagnosis: Diagnosis) -> list[str]:
 
 
 def gist(diagnosis: Diagnosis) -> list[str]:
-    """The last lines of the most telling quotation, to go beside the headline."""
+    """The errors in the most telling quotation, to go beside the headline."""
     details = printable_details(diagnosis)
     for label in ("logs", "cause", "events"):
         for detail in details:
             if detail.label == label and detail.quoted:
-                return [clip(line, 300) for line in detail.quoted if line.strip()][-3:]
+                lines = detail.quoted if len(detail.quoted) <= 3 else telling(detail.quoted, 3)
+                return [clip(line, 300) for line in lines if line.strip()]
     return []
 
 

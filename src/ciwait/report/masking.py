@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 from ciwait.model.records import Detail
 from ciwait.model.secrets import SecretValues
 from ciwait.report.credential_shapes import HIDDEN, without_credentials
+from ciwait.report.text import LONGEST_LINE, clip
 
 T = TypeVar("T")
 
@@ -83,7 +84,8 @@ class Mask:
             if name in _NAMES:
                 self._names.add(value)
             elif name in _QUOTATIONS:  # together, since a key spans lines
-                changes[name] = tuple(self.quotation("\n".join(value)).split("\n"))
+                lines = self.quotation("\n".join(value)).split("\n")
+                changes[name] = tuple(clip(line, LONGEST_LINE) for line in lines)
             elif (masked := self._any(value)) != value:
                 changes[name] = masked
         return replace(record, **changes) if changes else record

@@ -2,6 +2,7 @@
 
 import re
 
+from ciwait.model.clipping import clip as clip
 from ciwait.model.words import some
 
 LONGEST_LINE = 2000
@@ -25,14 +26,6 @@ def one_line(text: str, limit: int = LONGEST_LINE) -> str:
 
 def lines_of(text: str) -> list[str]:
     return [one_line(line) for line in _LINE_BREAK.split(text.rstrip("\r\n"))]
-
-
-def clip(text: str, limit: int) -> str:
-    """Keeps both ends, since an error's cause is as often last as first."""
-    if len(text) <= limit:
-        return text
-    kept = max(limit - 40, 0) // 2
-    return f"{text[:kept]} [{len(text) - 2 * kept:,} characters cut] {text[len(text) - kept :]}"
 
 
 def clock(seconds: float) -> str:

@@ -1,7 +1,7 @@
 """What the sections of a diagnosis are given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause
@@ -9,9 +9,22 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import LogExcerpt, Query
+from ciwait.rules.pods.revisions import REVISION_HASH
 from ciwait.rules.scene import Scene
 
 MOST_OBJECTS = 10
+
+Lineage = tuple[str, str, str]
+
+
+def lineage(fault: Fault) -> Lineage:
+    """Equal for the runs of one container of one revision, in whichever pod."""
+    pod = fault.obj
+    return (
+        pod.owner.uid if pod.owner else pod.uid,
+        pod.labels.get(REVISION_HASH, ""),
+        fault.container,
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +38,7 @@ class Case:
     timed_out: str = ""  # how: "timed out after 5m"
     cause: Cause | None = None  # where the engine knows better than the assessment
     put_off: str = ""
+    first_logs: Mapping[Lineage, LogExcerpt] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ _OF_THE_WAIT: Sections[AboutWait] = (
 _OF_A_FAULT: Sections[AboutFault] = (
     pods.affected,
     complaint.cause,
+    logs.first_failure,
     logs.excerpt,
     complaint.claims,
     events.of_a_fault,

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from ciwait.model.records import Detail
-from ciwait.rules.diagnosis.case import AboutFault
+from ciwait.rules.diagnosis.case import AboutFault, lineage
+from ciwait.rules.diagnosis.excerpt.choice import differ
+
+
+def first_failure(about: AboutFault) -> Iterator[Detail]:
+    """A retry often fails only on what the first attempt left behind."""
+    first = about.case.first_logs.get(lineage(about.fault))
+    last = about.case.logs.get(about.fault.group)
+    if first and last and differ(first.lines, last.lines):
+        yield Detail("earlier", f"{first.pod} first failed differently", first.lines)
 
 
 def excerpt(about: AboutFault) -> Iterator[Detail]:

@@ -1,0 +1,1 @@
+"""The lines of a log that tell why its container failed."""
