@@ -85,6 +85,7 @@ def _owner(references: object) -> Owner | None:
 
 def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, ...]:
     spec, status = as_map(raw.get("spec")), as_map(raw.get("status"))
+    created = as_time(dig(raw, "metadata", "creationTimestamp")) or 0
     containers = []
     for spec_key, status_key in (
         ("initContainers", "initContainerStatuses"),
@@ -95,7 +96,7 @@ def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, .
         for item in as_maps(spec.get(spec_key)) or statuses.values():
             wanted = _container_spec(item, init=spec_key == "initContainers")
             container = _container(wanted, statuses.get(wanted.name, _NOTHING))
-            if written := _image_written(container, spec_key, writers):
+            if written := _image_written(container, spec_key, writers, created):
                 container = container._replace(image_written=written)
             containers.append(container)
     return (
@@ -193,19 +194,20 @@ def _container(spec: ContainerSpec, status: Json) -> Container:
     return Container(spec, "waiting", ready, restarts, None, reason, message, before)
 
 
-def _image_written(container: Container, spec_key: str, writers: list[Json]) -> float | None:
+def _image_written(
+    container: Container, spec_key: str, writers: list[Json], created: float
+) -> float | None:
     """When a client that owns its image last wrote, if that was since it started."""
     if not container.started:
         return None
-    path = (
-        "fieldsV1",
-        "f:spec",
-        f"f:{spec_key}",
-        f'k:{{"name":"{container.spec.name}"}}',
-        "f:image",
-    )
-    times = [as_time(each.get("time")) or 0 for each in writers if dig(each, *path) is not None]
-    return max((time for time in times if time >= container.started), default=None)
+    since = container.started + (1 if container.restarts else 0)  # an edit restarts it at once
+    path = ("fieldsV1", "f:spec", f"f:{spec_key}", f'k:{{"name":"{container.spec.name}"}}')
+    for writer in writers:
+        owned, time = as_map(dig(writer, *path)), as_time(writer.get("time")) or 0
+        is_creation = "f:name" in owned and time <= created
+        if "f:image" in owned and time >= since and not is_creation:
+            return time
+    return None
 
 
 def _exit(value: object) -> Exit | None:

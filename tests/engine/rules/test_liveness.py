@@ -73,6 +73,21 @@ def test_nor_does_one_that_the_last_revision_survived(ciwait, site, build, gate)
     assert ciwait(*gate).finish(0).seconds < 16.5
 
 
+@script
+def refuses_at_first(pods, pod):
+    pods.start(pod)
+    yield 2
+    pods.event(pod, "Unhealthy", FAILED, container="app")
+    yield 10
+    pods.ready(pod)
+
+
+@pytest.mark.parametrize(("request_", "passes_at"), [(LIKE_READINESS, 12), (OF_ITS_OWN, 33)])
+def test_a_failure_while_starting_holds_only_an_unproven_probe(ciwait, site, request_, passes_at):
+    site.apply(web({"httpGet": request_["httpGet"]}, play=refuses_at_first()))
+    assert round(ciwait("deploy/web").finish(0).seconds) == passes_at
+
+
 @pytest.mark.parametrize("age", [5, 50, 110])
 def test_a_revision_that_is_being_killed_by_it_proves_nothing(ciwait, cluster, site, age):
     site.apply(web(OF_ITS_OWN, play=is_killed(), linger=30))

@@ -14,8 +14,7 @@ PORTS = [{"name": "http", "containerPort": 8080}]
 def test_one_that_gates_readiness_fails_at_once(ciwait, site, probe):
     made = container(ports=PORTS, **{probe: MISSPELT})
     site.apply(deployment("web", containers=[made], play=starts(ready_after=None)))
-    site.apply(deployment("db", play=starts(ready_after=100)))
-    run = blames(ciwait("deploy/web"), 1, "readiness-probe", '"htpp"', "named ports: http")
+    run = blames(ciwait("deploy/web"), 1, "readiness-probe", '"htpp"', "it has http")
     assert run.seconds < 1
 
 

@@ -41,3 +41,11 @@ def test_a_container_that_is_being_replaced_holds_for_as_long_as_that_takes(runs
 def test_the_runtimes_own_name_for_an_image_is_no_edit(runs, written, passes_at):
     watcher = watch(edited(runs=runs, written=written))
     assert next(at for at in range(99) if watcher.at(at) == "passed") == passes_at
+
+
+def test_nor_is_a_resize_or_a_node_whose_clock_is_behind():
+    aliased = edited(runs="app:another-tag-of-it", written=-590)
+    meta = aliased["metadata"] | {"generation": 2, "creationTimestamp": stamp(-590)}
+    (fields,) = meta["managedFields"][0]["fieldsV1"]["f:spec"]["f:containers"].values()
+    fields["f:name"] = {}
+    assert watch(aliased | {"metadata": meta}).at(0) == "passed"

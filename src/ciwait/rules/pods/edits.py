@@ -21,13 +21,12 @@ def image_not_started(pod: Pod, scene: Scene) -> str | None:
 def _is_outdated(pod: Pod, container: Container, scene: Scene) -> bool:
     """A runtime may report any tag of an image, or its ID, so the name alone is not enough."""
     edited = container.image_written is not None
-    respecified = (pod.generation or 0) > 1
-    if not (edited or respecified or not pod.owner):
+    if pod.owner and not edited:
         return False
     differs = _names_another(container)
     if differs is False:
         return False
-    if differs and respecified and (edited or not container.restarts):
+    if differs and edited and (pod.generation or 0) > 1:
         return True
     for event in scene.events(pod) or ():
         is_its_own = event.container == container.spec.name and is_kill_for_an_edit(event)

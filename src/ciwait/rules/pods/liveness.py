@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from ciwait.model.pods import Container, Pod, Probe
 from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
+from ciwait.rules.pods.faults.restarts import last_probe_failure
+from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.pods.revisions import deployment_name
 from ciwait.rules.scene import Scene
 
@@ -30,6 +32,14 @@ class _ProbeOfWorkload(NamedTuple):
 def is_proven(pod: Pod, container: Container, scene: Scene) -> bool:
     """Only for a Ready container."""
     return _needs_no_trial(container) or scene.recall(_Survived, _key(pod, container)) is not None
+
+
+def is_in_doubt(pod: Pod, container: Container, scene: Scene) -> bool:
+    """It has failed, and has not yet had the time to kill the container."""
+    until = liveness_in_doubt_until(pod, container, scene)
+    if until is None or _failed_only_while_starting(pod, container, scene):
+        return False
+    return not scene.reached(until)
 
 
 def remember_survivors(pods: Iterable[Pod], scene: Scene) -> None:
@@ -61,6 +71,19 @@ def time_to_last_kill(container: Container, probe: Probe) -> float | None:
     earliest = probe.initial_delay + probe.window - probe.period
     latest = max(probe.initial_delay, latest_start) + probe.window + probe.period + STOPPING
     return last.lasted if earliest <= last.lasted <= latest else None
+
+
+def _failed_only_while_starting(pod: Pod, container: Container, scene: Scene) -> bool:
+    """A probe with no initial delay often does. If it is proven, getting ready settles that."""
+    failure = last_probe_failure(pod, container, "liveness", scene)
+    ready = pod.condition("ContainersReady")
+    # That condition's time is this container's only if no other has a probe to wait for.
+    is_its_own = [each for each in pod.containers if each.spec.readiness] == [container]
+    if not (failure and ready and is_its_own and failure.last < (ready.updated or 0)):
+        return False
+    if closed_port(failure.message):
+        return is_proven(pod, container, scene)
+    return _needs_no_trial(container)
 
 
 def _has_survived(pod: Pod, container: Container, probe: Probe, scene: Scene) -> bool:

@@ -13,7 +13,6 @@ from ciwait.model.pods import Container, Pod, Probe
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods import liveness
-from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
 from ciwait.rules.scene import Scene
 
 SETTLE = 5
@@ -66,8 +65,7 @@ def stability_of(pod: Pod, faults: Sequence[Fault], wait: Wait, scene: Scene) ->
             holds += _against_a_crash(pod, container, started + TRUNCATION, scene)
         if probe := container.spec.liveness:
             holds += _while_events_are_late(pod, probe, scene)
-            doubt = liveness_in_doubt_until(pod, container, scene)
-            if doubt is not None and not scene.reached(doubt):
+            if liveness.is_in_doubt(pod, container, scene):
                 return _LIVENESS
             holds += _after_a_kill(pod, container, probe, scene)
             trial, note = _first_check(pod, container, probe, started + TRUNCATION, scene)

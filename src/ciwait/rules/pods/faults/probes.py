@@ -38,15 +38,16 @@ def _missing_port(pod: Pod, container: Container) -> Fault | None:
         # A pod that runs to an end gets there unready, unless a sidecar holds up its start.
         holds_up_the_start = spec.role == "sidecar" and name == "startup"
         blocks = name != "liveness" and (pod.restart_policy == "Always" or holds_up_the_start)
-        ports = some([port.name for port in spec.ports if port.name]) or "none"
-        problem = f'a {name} probe on port "{probe.missing_port}", which it does not have'
+        ports = some([port.name for port in spec.ports if port.name])
+        known = f"it has {ports}" if ports else "it names no port"
+        problem = f'a {name} probe on the unknown port "{probe.missing_port}"'
         return Fault(
             Cause.LIVENESS_PROBE if name == "liveness" else Cause.READINESS_PROBE,
             pod,
             f"{name_of(container)} has {problem}",
             f"has {problem}",
             spec.name,
-            f"its named ports: {ports}" if blocks else "the kubelet ignores this probe",
+            known if blocks else f"{known}, so the kubelet ignores this probe",
             active=blocks,
             due=blocks and not container.ready,
         )
