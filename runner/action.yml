@@ -4,6 +4,8 @@ description: >-
   reaches local clusters and cloud login plugins, and works on macOS and Windows.
 
 inputs:
+  run:
+    description: The deploy command, as a bash script. With no waits given, what it changes is waited for.
   file:
     description: Wait files or manifests, one a line. Each is a file, a folder or a glob.
   waits:
@@ -75,6 +77,7 @@ runs:
         CIWAIT_ACTION: runner
         CIWAIT_PYTHON: ${{ steps.install.outputs.python }}
         LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
+        INPUT_RUN: ${{ inputs.run }}
         INPUT_FILE: ${{ inputs.file }}
         INPUT_WAITS: ${{ inputs.waits }}
         INPUT_RESOURCES: ${{ inputs.resources }}

@@ -119,6 +119,14 @@ class ClusterSnapshot:
                 self._cluster.reread(schema)
         return schema.value
 
+    def require_read_since(self, moment: float) -> None:
+        """What has been asked so far counts as loading, until it has been read since then."""
+        for subscription in self.subscriptions:
+            if not subscription.fresh(moment):
+                self._cluster.reread(subscription)
+                subscription.waiters.add(self._listener)
+                self.loading = True
+
     def _read(self, store: Store, name: str, value: str) -> Collection[Obj]:
         store.readers.setdefault((name, value), set()).add(self._listener)
         return store.bucket(name, value)

@@ -53,6 +53,9 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     extra = [_with_visible_path(word, seen) for word in _split(inputs.get("args", ""), problems)]
     command = [extra.pop(0)] if extra and extra[0] in COMMANDS else []
     argv = [*command, *flags, *resources, *extra]
+    if "run" in inputs and not command:
+        # As GitHub runs a step's own script.
+        argv = ["run", *argv, "--", "bash", "-e", "-o", "pipefail", "-c", inputs["run"]]
     return ActionCall(argv, inputs.get("waits"), kubeconfig_text, seen, tuple(problems))
 
 

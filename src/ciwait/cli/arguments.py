@@ -3,13 +3,14 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from ciwait import __version__
-from ciwait.cli.flags import GROUPS, WITHOUT_EFFECT, Split, split_arguments
+from ciwait.cli.flags import GROUPS, WITHOUT_EFFECT, Split, split_arguments, split_off_command
 from ciwait.cli.usage import full_help
 from ciwait.config import values
+from ciwait.config.command_target import target_of
 from ciwait.config.given import Given
 from ciwait.config.keys import KEYS, Key
 from ciwait.config.plan import Request
@@ -19,7 +20,7 @@ from ciwait.config.tree import Items, Quoted
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue, Location, Problem
 from ciwait.model.options import Connection, Outputs, RunOptions
-from ciwait.model.plan import EVERY_NAMESPACE
+from ciwait.model.plan import EVERY_NAMESPACE, CommandOptions
 from ciwait.report.stream import STDOUT, Stream
 
 Command = Literal["wait", "validate", "judge", "schema"]
@@ -27,7 +28,7 @@ Command = Literal["wait", "validate", "judge", "schema"]
 COMMANDS: tuple[Command, ...] = ("wait", "validate", "judge", "schema")
 _FOR_STATES = {"create": "exists", "delete": "deleted"}
 _WEEK = 7 * 24 * 3600.0
-_REPORTS = tuple(field.name for field in fields(Outputs) if field.name != "format")
+_REPORTS = tuple(field.name for field in fields(Outputs) if field.default is None)
 _JUDGE_FLAGS = ("filename", "recursive", "output", "namespace", "context", *_REPORTS)
 
 
@@ -41,7 +42,8 @@ class Invocation:
 
 
 def parse_arguments(argv: Sequence[str], environ: Mapping[str, str]) -> Invocation:
-    split = split_arguments(argv)
+    ours, deploy = split_off_command(argv)
+    split = split_arguments(ours)
     if "help" in split.values or split.words[:1] == ["help"]:
         Stream(sys.stdout).write(full_help())
         raise SystemExit(0)
@@ -51,22 +53,31 @@ def parse_arguments(argv: Sequence[str], environ: Mapping[str, str]) -> Invocati
     findings = Findings()
     findings.add(*split.problems)
     flags = _Flags(split.values, findings)
-    command = _command(split, findings)
+    if deploy:
+        del split.words[0]
+    else:
+        _check_no_command_was_meant(split, flags)
+    command = "wait" if deploy else _command(split, findings)
     _check_outputs(flags)
     connection, options = _connection(flags), _options(flags)
     request = _request(split.words, flags)
+    if deploy:
+        target = target_of(deploy)
+        request = replace(request, command=_command_options(request, flags), command_target=target)
+        connection = replace(connection, kubeconfig=connection.kubeconfig or target.kubeconfig)
     findings.check()
-    return Invocation(command, request, connection, options, _outputs(split.values))
+    return Invocation(command, request, connection, options, find_outputs(argv))
 
 
 def find_command(argv: Sequence[str]) -> Command:
     """What was asked for, even if flags are bad."""
-    return _command(split_arguments(argv), Findings())
+    return _command(split_arguments(split_off_command(argv)[0]), Findings())
 
 
 def find_outputs(argv: Sequence[str]) -> Outputs:
     """Where reports go, even if other flags are bad."""
-    return _outputs(split_arguments(argv).values)
+    ours, deploy = split_off_command(argv)
+    return _outputs(split_arguments(ours).values, shared=bool(deploy))
 
 
 @dataclass(slots=True)
@@ -116,10 +127,25 @@ def _command(split: Split, findings: Findings) -> Command:
     return command
 
 
-def _outputs(texts: Mapping[str, list[str]]) -> Outputs:
+def _check_no_command_was_meant(split: Split, flags: _Flags) -> None:
+    hint = "write ciwait run [FLAGS] -- COMMAND"
+    if "interrupt" in split.values:
+        flags.refuse("interrupt", "there is no command to interrupt", hint)
+    elif split.words[:1] == ["run"] and split.problems:
+        flags.findings.add(Problem("run is taken as a kind", None, f"to run a command, {hint}"))
+    elif split.words[:1] == ["run"]:
+        flags.findings.warn(f"taken as a kind; to run a command, {hint}", Location("run"))
+
+
+def _command_options(request: Request, flags: _Flags) -> CommandOptions:
+    timeout = request.flags["timeout"].value if "timeout" in request.flags else None
+    return CommandOptions(flags.read("interrupt", values.BOOLEAN, False), timeout, request.all)
+
+
+def _outputs(texts: Mapping[str, list[str]], *, shared: bool) -> Outputs:
     paths = {name: texts.get(name, [""])[-1] or None for name in _REPORTS}
     as_json = texts.get("output", [""])[-1].lower() == "json"
-    return Outputs(**paths, format="json" if as_json else "text")
+    return Outputs(**paths, format="json" if as_json else "text", shared=shared)
 
 
 def _check_outputs(flags: _Flags) -> None:

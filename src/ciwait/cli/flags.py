@@ -35,6 +35,7 @@ GROUPS = {
     ),
     "Run": (
         Flag("keep-going", "", "let the other waits finish after one fails"),
+        Flag("interrupt", "", "with run: send the command SIGTERM when a wait fails"),
         Flag("mode", "auto|watch|poll", "how to follow the cluster (auto)"),
         Flag("poll-interval", "DURATION", "time between polls (1s)"),
         Flag("progress-interval", "DURATION", "how often to repeat what is outstanding (30s)"),
@@ -93,6 +94,15 @@ class Split(NamedTuple):
     words: list[str]
     values: dict[str, list[str]]  # by the flag's long name
     problems: list[Problem]
+
+
+def split_off_command(argv: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Our arguments, and the command of `run … -- COMMAND`. Without one, `run` is a kind."""
+    if "--" in argv[:-1]:
+        ours = argv[: argv.index("--")]
+        if split_arguments(ours).words[:1] == ["run"]:
+            return ours, argv[len(ours) + 1 :]
+    return argv, ()
 
 
 def split_arguments(argv: Sequence[str]) -> Split:

@@ -5,17 +5,16 @@ from functools import partial
 from math import inf
 
 from ciwait.cache.snapshot import ClusterSnapshot
-from ciwait.engine.goals.goal import Look
+from ciwait.engine.goals.goal import AddWait, Look
 from ciwait.engine.goals.objects import KIND_RETRY
 from ciwait.engine.goals.refusals import refusal
-from ciwait.engine.phase import Life
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.errors import InputError, Problem, rejects_credentials, status_of
-from ciwait.model.plan import Plan, Wait
+from ciwait.model.plan import Plan
 from ciwait.model.secrets import SecretValues
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import Scene
@@ -27,7 +26,7 @@ class Judge:
         plan: Plan,
         progress: ProgressLog,
         rollouts: Rollouts,
-        add_wait: Callable[[Wait], Life],
+        add_wait: AddWait,
         hide: Callable[[SecretValues], None],
     ) -> None:
         self._plan, self._progress, self._add_wait = plan, progress, add_wait

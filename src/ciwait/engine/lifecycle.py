@@ -1,5 +1,6 @@
 """Moves one wait along: asks the policy what its assessment means, and acts on the answer."""
 
+from collections.abc import Sequence
 from math import inf
 
 from ciwait.engine.activity import Activity
@@ -17,7 +18,14 @@ from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, merge
 from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials
-from ciwait.rules.policy.deadlines import DEFAULT_WINDOW, Ending, Limits, conclude, limits_of
+from ciwait.rules.policy.deadlines import (
+    DEFAULT_WINDOW,
+    Ending,
+    Limits,
+    Presence,
+    conclude,
+    limits_of,
+)
 from ciwait.rules.policy.patience import Decision, Patience, decide_patience
 
 LOOK_AGAIN = 0.25  # while a read is under way
@@ -70,6 +78,26 @@ class Lifecycle:
             return again
         return self._decide(tracker, assessment, now, again)
 
+    def after_the_deploy(self, trackers: Sequence[Tracker], now: float) -> None:
+        """Each pass is decided anew. So is each failure, which a good deploy may have cured."""
+        has_failed = self._waits.deploy.has_failed
+        self._waits.failed_at = min(self._waits.failed_at, now) if has_failed else inf
+        for tracker in trackers:
+            life = tracker.life
+            may_be_cured = (
+                life.ending and life.status not in ("passed", "skipped") and not has_failed
+            )
+            if may_be_cured:
+                self._progress.say(tracker, "note", "judged again, as the command succeeded")
+            if may_be_cured or life.phase is Phase.PASSED:
+                life.reopen()
+                tracker.diagnoses = ()
+                self.explaining.discard(tracker)
+                self._waits.update(tracker, now)
+            if tracker.goal.only_adds_waits:
+                tracker.latest.presence = Presence()  # its creation window opens now
+            tracker.touch()
+
     def skip(self, tracker: Tracker, why: str, now: float) -> None:
         tracker.outlook.message = why
         self._end(tracker, Ending("skipped"), now)
@@ -117,12 +145,13 @@ class Lifecycle:
             elif self._waits.unread_of_several:
                 return now + LOOK_AGAIN
         at_fault = patience.decision is Decision.PUT_OFF or tracker in self._waits.at_fault
+        at_fault |= self._waits.deploy.has_failed and bool(assessment.faults)
         if ending is None and at_fault and self._waits.run_has_failed:
             ending = Ending("unfinished")  # but its diagnosis is worth having: it may be the root
         if ending is None:
             tracker.life.keep_waiting()
             return min(again, tracker.outlook.limit, self._progress.waiting(tracker, now))
-        since = max(ending.timer, tracker.latest.timer)
+        since = max(ending.timer, tracker.latest.timer, self._waits.deploy.succeeded_at)
         if ending.status != "error" and not self._fresh.confirm(tracker, since):
             return self._unconfirmed(tracker, now)
         self._end(tracker, ending, now)
@@ -148,6 +177,7 @@ class Lifecycle:
             deadline=self._waits.deadline(tracker),
             active_at=self._activity.last_of(tracker),
             default_window_closes=self._waits.window_closes(DEFAULT_WINDOW),
+            deployed_at=self._waits.deploy.ended_at,
         )
 
     def _end(self, tracker: Tracker, ending: Ending, now: float) -> None:
@@ -158,7 +188,12 @@ class Lifecycle:
         if tracker.life.phase is Phase.EXPLAINING:
             self._end_badly(tracker, ending, now)
         elif tracker.goal.only_adds_waits and ending.status == "passed":
-            tracker.cluster.say_once("note", tracker.outlook.message)
+            if tracker.outlook.message:
+                tracker.cluster.say_once("note", tracker.outlook.message)
+        elif ending.status == "passed" and self._waits.deploy.is_under_way:
+            self._progress.say(
+                tracker, "waiting", f"{tracker.outlook.message}; the command is still running"
+            )
         else:
             assessment = tracker.assessment
             message = "; ".join(
@@ -186,7 +221,7 @@ class Lifecycle:
         self._explain(tracker, now)
 
     def _close_if_for_good(self, tracker: Tracker, assessment: Assessment) -> None:
-        if tracker.goal.only_adds_waits:
+        if tracker.goal.only_adds_waits or self._waits.deploy.is_under_way:
             return
         if tracker.wait.goal == "deleted" or assessment.final:
             tracker.life.close()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Set
 from math import inf
 
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.plan import Wait
@@ -11,10 +12,11 @@ from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_o
 
 
 class OtherWaits:
-    def __init__(self, keep_going: bool) -> None:
+    def __init__(self, keep_going: bool, deploy: Deploy) -> None:
+        self.deploy = deploy
         self._keep_going = keep_going
         self.failed_at = inf  # when the first blocking wait ended badly
-        self.latest_deadline = 0.0
+        self._longest_timeout = 0.0
         self.rollouts = Rollouts()
         self.open: set[Tracker] = set()  # blocking, and not ended
         self.starting: set[Tracker] = set()  # what a fault elsewhere may be waiting for
@@ -31,13 +33,23 @@ class OtherWaits:
 
     @property
     def run_has_failed(self) -> bool:
+        if self.deploy.is_under_way:
+            return self.failed_at < inf and self.deploy.ends_at_first_failure
         return self.failed_at < inf and not self._keep_going
 
+    @property
+    def latest_deadline(self) -> float:
+        return self.deploy.deadline(self._longest_timeout)
+
     def deadline(self, tracker: Tracker) -> float:
-        return self.latest_deadline if tracker.life.has_passed else tracker.wait.timeout
+        return (
+            self.latest_deadline
+            if tracker.life.has_passed
+            else self.deploy.deadline(tracker.wait.timeout)
+        )
 
     def extend_deadline(self, wait: Wait) -> None:
-        self.latest_deadline = max(self.latest_deadline, wait.timeout)
+        self._longest_timeout = max(self._longest_timeout, wait.timeout)
 
     def fail(self, now: float) -> None:
         self.failed_at = min(self.failed_at, now)
@@ -67,7 +79,8 @@ class OtherWaits:
         _mark(self.open, tracker, is_open and wait.blocking)
         # What is itself waiting for the workloads cannot be what they, or a missing object, need.
         may_help = comes_up and not tracker.latest.awaits_rollout
-        _mark(self.starting, tracker, may_help and (faultless or bool(parts.starting)))
+        may_cure = may_help and not tracker.goal.only_adds_waits
+        _mark(self.starting, tracker, may_cure and (faultless or bool(parts.starting)))
         _mark(self.at_fault, tracker, comes_up and (may_recur or not faultless))
         _mark(self._creating, tracker, may_help and present and not due)
         _mark(self._on_hold, tracker, is_open and bool(assessment) and (due or not present))

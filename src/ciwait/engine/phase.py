@@ -54,6 +54,10 @@ class Life:
         self._enter(Phase.OPEN)
         self.ending = None
 
+    def reopen(self) -> None:
+        """From any phase: an end that came while the deploy was under way is not final."""
+        self.phase, self.ending, self.has_waited = Phase.OPEN, None, False
+
     def close(self) -> None:
         """Its pass holds for good, or its diagnosis is complete."""
         assert self.ending

@@ -8,8 +8,11 @@ from typing import Protocol
 
 from ciwait.cache.cluster import Cluster
 from ciwait.cache.inbox import Inbox
+from ciwait.engine.command import DeployCommand
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.fresh_reads import FreshReads
-from ciwait.engine.goals.choice import goal_of
+from ciwait.engine.goals.choice import Goals
+from ciwait.engine.goals.goal import GoalOf
 from ciwait.engine.judge import Judge
 from ciwait.engine.lifecycle import LOOK_AGAIN, Lifecycle
 from ciwait.engine.other_waits import OtherWaits
@@ -27,6 +30,7 @@ from ciwait.model.records import Outstanding, Record, Result, Started, WaitResul
 from ciwait.model.secrets import SecretValues
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
+_FAR_OFF = 24 * 3600  # for a read's own limits, while a deploy holds the deadlines back
 
 # After a costly turn, changes gather for a multiple of its cost: a large set is judged whole.
 _CHEAP_TURN, _REST, _LONGEST_REST = 0.01, 8, 0.5
@@ -49,9 +53,11 @@ class Run:
         audience: Audience,
         clock: Clock,
         inbox: Inbox,
+        command: DeployCommand | None = None,
     ) -> None:
         self._plan, self._options, self._audience = plan, options, audience
-        self._clock, self._inbox = clock, inbox
+        self._clock, self._inbox, self._command = clock, inbox, command
+        self._deploy = deploy = command.deploy if command else Deploy()
         self._progress = progress = ProgressLog(clock, audience.emit)
         self._clusters = {
             context: Cluster(api, options, clock, inbox, progress.announce)
@@ -60,7 +66,8 @@ class Run:
         self._trackers: list[Tracker] = []
         self._names: set[str] = set()
         self._touched: set[Tracker] = set()
-        self._timers, self._waits = Timers(), OtherWaits(options.keep_going)
+        self._timers, self._waits = Timers(), OtherWaits(options.keep_going, deploy)
+        self._goals = Goals(plan, self._clusters, deploy)
         fresh = FreshReads(options.connect_timeout)
         judge = Judge(plan, progress, self._waits.rollouts, self._add_wait, audience.hide)
         self._lifecycle = Lifecycle(judge, self._waits, fresh, progress)
@@ -99,10 +106,11 @@ class Run:
         for cluster in self._clusters.values():
             cluster.close()
         now = self._clock.now()
+        unreported = ("passed", "unfinished") if self._command else ("passed",)
         return tuple(
             wait_result(tracker, now)
             for tracker in self._trackers
-            if not (tracker.goal.only_adds_waits and tracker.life.status == "passed")
+            if not (tracker.goal.only_adds_waits and tracker.life.status in unreported)
         )
 
     def _begin(self) -> None:
@@ -121,20 +129,25 @@ class Run:
         )
         for warning in self._plan.warnings:
             self._progress.announce("warning", warning)
-        self._names.update(wait.name for wait in self._plan.waits)
-        for tracker in [self._track(wait, began_at=0) for wait in waits]:
-            if tracker.wait.skip:
-                self._lifecycle.skip(tracker, tracker.wait.skip, self._clock.now())
+        for tracker in [self._track(wait, of, 0) for wait, of in self._goals.first()]:
+            self._skip_if_asked(tracker)
 
-    def _add_wait(self, wait: Wait) -> Life:
+    def _add_wait(self, wait: Wait, goal_of: GoalOf | None = None) -> Life:
+        tracker = self._track(wait, goal_of or self._goals.of, self._clock.now())
+        self._skip_if_asked(tracker)
+        return tracker.life
+
+    def _skip_if_asked(self, tracker: Tracker) -> None:
+        if tracker.wait.skip:
+            self._lifecycle.skip(tracker, tracker.wait.skip, self._clock.now())
+
+    def _track(self, wait: Wait, goal_of: GoalOf, began_at: float) -> Tracker:
         names = chain([wait.name], (f"{wait.name} ({number})" for number in count(2)))
         self._names.add(unused := next(name for name in names if name not in self._names))
-        return self._track(replace(wait, name=unused), self._clock.now()).life
-
-    def _track(self, wait: Wait, began_at: float) -> Tracker:
+        wait = replace(wait, name=unused)
         tracker = Tracker(
             len(self._trackers),
-            goal_of(wait, self._plan, self._clusters),
+            goal_of(wait),
             self._clusters[wait.context],
             Life(began_at),
             Judgement(wait),
@@ -153,7 +166,20 @@ class Run:
         for recipient, update in self._inbox.take(self._rest_until, until):
             recipient.receive(update)
 
+    def _start_command(self, command: DeployCommand) -> None:
+        """Only once it is known what was there before."""
+        if self._waits.failed_at == inf and not any(t.loading for t in self._waits.open):
+            command.start()
+
+    def _follow_command(self, command: DeployCommand) -> None:
+        if self._deploy.is_under_way:
+            command.follow()
+            if not self._deploy.is_under_way:
+                self._lifecycle.after_the_deploy(self._trackers, self._clock.now())
+
     def _turn(self) -> None:
+        if self._command:
+            self._follow_command(self._command)
         now = self._clock.now()
         self._timers.touch_those_due(now)
         batch = sorted((t for t in self._touched if not t.life.is_over), key=lambda t: t.order)
@@ -164,13 +190,16 @@ class Run:
         for tracker in batch:
             self._timers.set(tracker, self._lifecycle.advance(tracker, now))
         self._lifecycle.close_explicit_waits()
+        if self._command and not self._deploy.has_begun:
+            self._start_command(self._command)
         cost = self._clock.now() - now
         if cost > _CHEAP_TURN and not any(tracker.loading for tracker in batch):
             self._rest_until = now + cost + min(_REST * cost, _LONGEST_REST)
 
     def _start_reads(self) -> None:
+        deadline = min(self._waits.latest_deadline, _FAR_OFF)
         for cluster in self._clusters.values():
-            cluster.start_reads(self._clock.now(), self._waits.latest_deadline)
+            cluster.start_reads(self._clock.now(), deadline)
 
     def _report_outstanding(self, now: float) -> None:
         waits = tuple((t.wait.name, t.outlook.message) for t in self._trackers if t.life.is_open)

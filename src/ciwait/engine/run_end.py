@@ -42,7 +42,7 @@ class RunEnd:
             return False
         if not any(t.wait.blocking for t in self._trackers) and any(t.loading for t in unfinished):
             return False
-        unread = any(t.assessment is None and not t.cluster.out_of_reach for t in unfinished)
+        unread = any(_has_more_to_tell(t) and not t.cluster.out_of_reach for t in unfinished)
         if (unread or self._lifecycle.output_due) and now < self.decided_at + _LAST_LOOK:
             return False
         return self._waits.failed_at < inf or self._all_still_hold(now)
@@ -76,3 +76,7 @@ class RunEnd:
             if self._fresh.hopeless(tracker, deadline, now):
                 self._lifecycle.give_up(tracker, now)
         return not in_doubt
+
+
+def _has_more_to_tell(tracker: Tracker) -> bool:
+    return tracker.assessment is None or (tracker.goal.only_adds_waits and tracker.loading)

@@ -84,5 +84,6 @@ class Cause(StrEnum):
     REQUEST_REFUSED = "request-refused", "request refused"
     CREDENTIALS = "credentials", "credentials cannot be used"
     CLUSTER_UNREACHABLE = "cluster-unreachable", "cluster unreachable"
+    COMMAND_FAILED = "command-failed", "the command failed"
     CANCELLED = "cancelled", "cancelled"
     INTERNAL_ERROR = "internal-error", "internal error"

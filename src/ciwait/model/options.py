@@ -39,3 +39,4 @@ class Outputs:
     summary: str | None = None
     report: str | None = None
     format: Literal["text", "json"] = "text"
+    shared: bool = False  # a command writes to stdout too, so nothing there can be redrawn

@@ -115,8 +115,8 @@ class Wait:
 
     @property
     def from_manifest(self) -> bool:
-        """A manifest's lenient rules hold unless `state` asks for more."""
-        return self.origin == "manifest" and self.state is None
+        """For what nobody named, lenient rules hold unless `state` asks for more."""
+        return self.origin != "wait" and self.state is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,11 +131,21 @@ class KindRule:
 
 
 @dataclass(frozen=True, slots=True)
+class CommandOptions:
+    """For `ciwait run`. The command's arguments are kept out of the plan, and so of reports."""
+
+    interrupt: bool = False
+    timeout: float | None = None  # an explicit `--timeout`
+    all: bool = False  # otherwise the plan's `sweep` is only for what the command changes
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     waits: tuple[Wait, ...] = ()
     rules: tuple[KindRule, ...] = ()
     # `--all`: the settings for each workload found. Its `resource` is not used.
     sweep: Wait | None = None
+    command: CommandOptions | None = None
     skips: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # input files, for the log's first line
     secrets: SecretValues = field(default_factory=SecretValues)  # of the manifests

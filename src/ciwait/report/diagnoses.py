@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ciwait.model.causes import Cause
 from ciwait.model.records import Detail, Diagnosis, RunResult, WaitResult
 from ciwait.report.result_words import BAD, is_red, worst_first
 from ciwait.report.text import clip, lines_of, one_line
@@ -47,7 +48,8 @@ def to_show(run: RunResult) -> tuple[list[ShownDiagnosis], list[ShownDiagnosis]]
     leading: list[ShownDiagnosis] = []
     repeats: list[ShownDiagnosis] = []
     seen: Counter[str] = Counter()
-    for entry in merged.values():
+    # That the command failed says less than whatever made it fail.
+    for entry in sorted(merged.values(), key=lambda e: e.diagnosis.cause == Cause.COMMAND_FAILED):
         seen[entry.diagnosis.cause] += 1
         in_full = seen[entry.diagnosis.cause] <= _IN_FULL_PER_CAUSE
         (leading if in_full else repeats).append(entry)

@@ -130,7 +130,7 @@ def _open_log(outputs: Outputs, environ: Mapping[str, str], stdout: Stream) -> L
     terminal = capable and stdout.isatty()
     forced = environ.get("FORCE_COLOR", "") not in ("", "0")
     colour = (terminal or forced) and not environ.get("NO_COLOR")
-    if terminal and not any(environ.get(name) for name in _CI_VARIABLES):
+    if terminal and not outputs.shared and not any(environ.get(name) for name in _CI_VARIABLES):
         from ciwait.report.live import LiveLog
 
         return LiveLog(stdout, environ, colour=colour)

@@ -8,7 +8,9 @@ import threading
 from math import inf
 
 from ciwait.cli.arguments import parse_arguments
+from ciwait.cli.flags import split_off_command
 from ciwait.config.plan import build_plan
+from ciwait.engine.command import DeployCommand
 from ciwait.engine.run import Run as Loop
 from ciwait.model.errors import InputError
 from ciwait.model.records import EXIT_CODES, Progress, RunResult
@@ -17,6 +19,7 @@ from tests.support.api import PATIENCE
 from tests.support.runner import Output, Run, Runner
 from tests.support.virtual import reads  # noqa: F401 (registers its handlers)
 from tests.support.virtual.api import VirtualApi
+from tests.support.virtual.commands import VirtualProcess
 
 TURN = 0.001  # the least time between two turns of the loop
 
@@ -37,7 +40,7 @@ class VirtualRunner(Runner):
 
 
 class VirtualRun(Run):
-    """Besides what a `Run` has: `result`, `waits` by name, `records` and `reads`.
+    """Besides what a `Run` has: `result`, `waits` by name, `records`, `reads` and `deploy`.
 
     Time passes only within `wait_for`, `keeps_waiting`, `finish` and the cluster's `sleep`.
     As on a real cluster, what takes over a minute needs a `timeout` or `within`: late is wrong too.
@@ -46,6 +49,7 @@ class VirtualRun(Run):
     def __init__(self, folder, cluster, contexts):
         super().__init__(folder)
         self.result, self.waits, self.records, self.reads = None, {}, [], []
+        self.deploy = self._command = None
         self._cluster, self._contexts, self._timeline = cluster, contexts, cluster.timeline
         self._clock, self._inbox = _Clock(cluster.timeline), _Inbox(cluster.timeline)
 
@@ -75,7 +79,11 @@ class VirtualRun(Run):
             )
             for context in dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
         }
-        loop = Loop(plan, call.options, apis, self, self._clock, self._inbox)
+        if plan.command:
+            self.deploy = VirtualProcess(self._timeline, split_off_command(argv)[1])
+            self._command = DeployCommand(self.deploy, self._clock, self._inbox, self)
+            self._command.configure(plan.command)
+        loop = Loop(plan, call.options, apis, self, self._clock, self._inbox, self._command)
         self._inbox.begin(lambda: self._conclude(loop))
 
     def emit(self, record):
@@ -100,9 +108,11 @@ class VirtualRun(Run):
         waits, code, clock = loop.close(), EXIT_CODES[result], self._clock
         times = clock.started_at, clock.now()
         self.result = RunResult(result, code, *times, waits, problems, warnings=loop.warnings)
+        if self._command:
+            self.result = self._command.conclude(self.result)
         self._reporter.finish(self.result)
-        self.waits = {wait.name: wait for wait in waits}
-        self.code, self.seconds = code, clock.now()
+        self.waits = {wait.name: wait for wait in self.result.waits}
+        self.code, self.seconds = self.result.exit_code, clock.now()
 
 
 class _Clock:

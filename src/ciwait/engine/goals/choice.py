@@ -1,18 +1,68 @@
 """Which goal each wait of a plan has."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from ciwait.cache.cluster import Cluster
+from ciwait.engine.deploy import Deploy
+from ciwait.engine.goals.added_waits import AddedWaits
 from ciwait.engine.goals.all_workloads import AllWorkloads
-from ciwait.engine.goals.goal import Goal
+from ciwait.engine.goals.command_changes import CommandChanges
+from ciwait.engine.goals.deferred_waits import DeferredWaits
+from ciwait.engine.goals.goal import Goal, GoalOf
 from ciwait.engine.goals.objects import Objects
-from ciwait.model.plan import Plan, Wait
+from ciwait.model.kinds import DEPLOYMENT
+from ciwait.model.plan import Plan, Resource, Wait
 
 
-def goal_of(wait: Wait, plan: Plan, clusters: Mapping[str | None, Cluster]) -> Goal:
-    if wait is plan.sweep:
-        return AllWorkloads(wait, plan.skips, _awaited_by_name(plan, clusters, wait.context))
-    return Objects(wait)
+class Goals:
+    def __init__(self, plan: Plan, clusters: Mapping[str | None, Cluster], deploy: Deploy) -> None:
+        self._plan, self._deploy = plan, deploy
+        self._added = {
+            context: AddedWaits(_awaited_by_name(plan, clusters, context)) for context in clusters
+        }
+
+    def first(self) -> list[tuple[Wait, GoalOf]]:
+        """The waits that a run begins with."""
+        plan = self._plan
+        if not plan.command:
+            swept = [(plan.sweep, self._all_workloads)] if plan.sweep else []
+            return [*((wait, self.of) for wait in plan.waits), *swept]
+        deferred = {wait.context: wait for wait in plan.waits if not wait.skip}
+        return [
+            *((wait, self.of) for wait in plan.waits if wait.skip),
+            *((_watching(wait), self._deferred_waits) for wait in deferred.values()),
+            *((_watching(wait), partial(self._changes, wait)) for wait in [plan.sweep] if wait),
+        ]
+
+    def of(self, wait: Wait) -> Goal:
+        return Objects(wait)
+
+    def _all_workloads(self, template: Wait) -> Goal:
+        return AllWorkloads(template, self._plan.skips, self._added[template.context])
+
+    def _deferred_waits(self, watch: Wait) -> Goal:
+        waits = [w for w in self._plan.waits if w.context == watch.context and not w.skip]
+        return DeferredWaits(waits, self._deploy)
+
+    def _changes(self, template: Wait, watch: Wait) -> Goal:
+        plan, added = self._plan, self._added[watch.context]
+        assert plan.command
+        return CommandChanges(template, plan.skips, added, self._deploy, all=plan.command.all)
+
+
+def _watching(like: Wait) -> Wait:
+    """As a wait for workloads, it counts as a rollout for as long as the command runs."""
+    return Wait(
+        "changes",
+        Resource(DEPLOYMENT.name, DEPLOYMENT.group),
+        origin="all",
+        context=like.context,
+        namespace=like.namespace,
+        timeout=like.timeout,
+        creation_timeout=like.creation_timeout,
+        optional=like.optional,
+    )
 
 
 def _awaited_by_name(

@@ -25,7 +25,7 @@ class Look:
     now: float
     has_appeared: bool
     warn: Callable[[str], None]
-    add_wait: Callable[[Wait], Life]  # it gets a name that no other wait has
+    add_wait: "AddWait"
     hide: Callable[[SecretValues], None]  # from every output, from now on
 
 
@@ -39,3 +39,11 @@ class Goal(Protocol):
 
     def depends_on(self, query: Query) -> bool:
         """If this read is refused, is that the wait's end?"""
+
+
+GoalOf = Callable[[Wait], Goal]
+
+
+class AddWait(Protocol):
+    def __call__(self, wait: Wait, goal_of: GoalOf | None = None) -> Life:
+        """It gets a name that no other wait has, and by default the goal of a planned wait."""

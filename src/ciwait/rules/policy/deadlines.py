@@ -47,12 +47,13 @@ def limits_of(
     deadline: float,
     active_at: float,
     default_window_closes: float,
+    deployed_at: float = 0,
 ) -> Limits:
     appear_by, active_by, window = inf, inf, creation_window(wait)
     if assessment.cause == Cause.RESULT_UNKNOWN:
         appear_by = (presence.gone_at or 0) + (DEFAULT_WINDOW if window is None else window)
     elif assessment.state == "absent" and not presence.has_appeared:
-        appear_by = default_window_closes if window is None else window
+        appear_by = default_window_closes if window is None else deployed_at + window
     # A stability period asks for just that: nothing happening.
     if wait.no_activity_timeout and presence.has_appeared and assessment.cause != Cause.NOT_STABLE:
         active_by = active_at + wait.no_activity_timeout
