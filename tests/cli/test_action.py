@@ -59,14 +59,21 @@ def test_every_declared_input_has_an_effect_in_both_actions(name):
 
 
 def test_both_actions_and_the_docs_agree_on_inputs_and_outputs():
-    assert RUNNER["inputs"] == CONTAINER["inputs"]
+    assert RUNNER["inputs"] == CONTAINER["inputs"] | {"run": RUNNER["inputs"]["run"]}
     written = re.findall(r"^(\w+)=", step_outputs(FAILED, {}, {}), re.M)
     assert list(RUNNER["outputs"]) == list(CONTAINER["outputs"]) == written
     for name, output in RUNNER["outputs"].items():
         assert output["value"] == f"${{{{ steps.ciwait.outputs.{name} }}}}"
     page = (ROOT / "docs/github.md").read_text(encoding="utf-8")
     first_cells = " ".join(re.findall(r"^\| (`.*?`) \|", page, re.M))
-    assert {*CONTAINER["inputs"], *written} <= set(re.findall(r"`(.*?)`", first_cells))
+    assert {*RUNNER["inputs"], *written} <= set(re.findall(r"`(.*?)`", first_cells))
+
+
+def test_the_run_input_is_a_script_whose_namespace_is_read():
+    action = call({"run": "helm upgrade shop ./chart -n shop --help", "args": "--interrupt"})
+    plan = build_plan(parse_arguments(action.argv, {}).request, {}, io.BytesIO())
+    assert (plan.sweep.namespace, plan.command.interrupt) == ("shop", True)
+    assert action.argv[-2:] == ["-c", "helm upgrade shop ./chart -n shop --help"]
 
 
 def test_no_input_is_pasted_into_a_script():

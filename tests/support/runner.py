@@ -30,11 +30,13 @@ class Runner:
         """Run to the end, which must come `within` so many seconds, or else in a minute."""
         return self.start(*args, **options).finish(timeout=within)
 
-    def start(self, *args, waits=None, stdin="", kubeconfig=None, env=None, process=None):
+    def start(
+        self, *args, waits=None, stdin="", kubeconfig=None, env=None, process=None, command=()
+    ):
         """Start a run, in a thread unless `process` is True or a command.
 
         `waits` is a wait file, as text or as data. Only a process takes relative paths from the
-        run's folder, and signals.
+        run's folder, and signals. With a `command`, it is `ciwait run`.
         """
         folder = self._folder / f"run-{len(self._runs)}"
         folder.mkdir(parents=True)
@@ -45,6 +47,8 @@ class Runner:
             argv += ["-f", str(folder / "waits.yaml")]
         argv += [f"--junit={folder}/junit.xml", f"--summary={folder}/summary.md"]
         argv += [f"--report={folder}/report.json"]
+        if command:
+            argv = ["run", *argv, "--", *map(str, command)]
         # Nothing else is inherited, so a run never reports to the CI job that runs the tests.
         environ = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         environ |= {"KUBECONFIG": str(kubeconfig or self._kubeconfig), **(env or {})}

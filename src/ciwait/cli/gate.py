@@ -1,15 +1,16 @@
 """`ciwait wait`: from the input to a result, however the run ends."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from ciwait.cache.inbox import Inbox, QueueInbox
 from ciwait.cli.arguments import Invocation
 from ciwait.cli.signals import Cancellation, Interrupted
 from ciwait.kube.stopwatch import Stopwatch
 from ciwait.model.causes import Cause
 from ciwait.model.errors import ClusterError, InputError
-from ciwait.model.plan import Plan
+from ciwait.model.plan import Plan, Wait
 from ciwait.model.records import (
     EXIT_CODES,
     Detail,
@@ -21,6 +22,7 @@ from ciwait.model.records import (
 )
 
 if TYPE_CHECKING:
+    from ciwait.engine.command import DeployCommand
     from ciwait.report.reporter import Reporter
 
 _DISABLED = "CIWAIT_DISABLE is set: NOTHING WAS CHECKED"
@@ -35,8 +37,38 @@ class Gate:
     cancellation: Cancellation
     waits: tuple[WaitResult, ...] = ()
     warnings: tuple[str, ...] = ()
+    command: "DeployCommand | None" = None
+    inbox: Inbox = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.inbox = QueueInbox(self.stopwatch)
+
+    def take_command(self, argv: Sequence[str], *, may_use_stdout: bool) -> None:
+        """For `ciwait run`. It is started once the cluster has been read."""
+        from ciwait.cli.deploy_process import DeployProcess
+        from ciwait.engine.command import DeployCommand
+
+        process = DeployProcess(argv, self.environ, may_use_stdout=may_use_stdout)
+        self.command = DeployCommand(process, self.stopwatch, self.inbox, self.reporter)
+        self.cancellation.pass_on = self.command.pass_on
 
     def decide(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> int:
+        try:
+            result = self._result_of_the_waits(read_input)
+            if self.command:
+                result = self.command.conclude(result)
+            if signal := self.cancellation.signal:
+                diagnosis = Diagnosis(Cause.CANCELLED, f"cancelled by {signal.name}")
+                result = replace(
+                    result, result="cancelled", exit_code=128 + signal, diagnosis=diagnosis
+                )
+            self.reporter.finish(result)
+        finally:
+            if self.command:
+                self.command.outlast()
+        return result.exit_code
+
+    def _result_of_the_waits(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> RunResult:
         try:
             try:
                 self.cancellation.interrupt_from_now()
@@ -53,22 +85,16 @@ class Gate:
             result = self._error(
                 Cause.INTERNAL_ERROR, "ciwait has a bug; please report it", _where(error)
             )
-        if signal := self.cancellation.signal:
-            diagnosis = Diagnosis(Cause.CANCELLED, f"cancelled by {signal.name}")
-            result = replace(
-                result, result="cancelled", exit_code=128 + signal, diagnosis=diagnosis
-            )
-        self.reporter.finish(result)
-        return result.exit_code
+        return result
 
     def _wait(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> Result:
         if self.environ.get("CIWAIT_DISABLE", "").strip().lower() not in _OFF:
             return self._skip_everything(read_input)
         call, plan = read_input()
-        self.waits, self.warnings = _not_run(plan, "unfinished", "not started"), plan.warnings
+        self.waits = _not_run(_waits_of(plan), "unfinished", "not started")
+        self.warnings = plan.warnings
 
         # Imported late, so that bad input is refused at once.
-        from ciwait.cache.inbox import QueueInbox
         from ciwait.engine.run import Run
         from ciwait.kube.api import RealApi
         from ciwait.kube.transport import connect
@@ -78,22 +104,34 @@ class Gate:
         apis = {
             name: RealApi(connect(call.connection, name, self.environ), clock) for name in contexts
         }
-        run = Run(plan, call.options, apis, self.reporter, clock, QueueInbox(clock))
+        if self.command and plan.command:
+            self.command.configure(plan.command)
+        run = Run(plan, call.options, apis, self.reporter, clock, self.inbox, self.command)
         self.cancellation.on_signal = run.stop
         try:
             return run.wait(self.reporter.prepare)
         finally:
-            self.waits, self.warnings = run.close(), run.warnings
+            results, self.warnings = run.close(), run.warnings
+            begun = {result.name for result in results}
+            held_back = (wait for wait in plan.waits if wait.name not in begun)
+            self.waits = results + _not_run(held_back, "unfinished", "not started")
 
     def _skip_everything(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> Result:
         """The switch is for emergencies, so not even bad input stands in its way."""
         self.warnings = (_DISABLED,)
         try:
-            self.waits = _not_run(read_input()[1], "skipped", _DISABLED)
+            self.waits = _not_run(_waits_of(read_input()[1]), "skipped", _DISABLED)
         except InputError as error:
             self.waits = (WaitResult("ciwait", "skipped", _DISABLED),)
             self.warnings += tuple(f"bad input: {problem}" for problem in error.problems)
+        finally:
+            self._deploy_regardless()
         return "passed"
+
+    def _deploy_regardless(self) -> None:
+        self.cancellation.hold()
+        if self.command and not self.cancellation.signal:
+            self.command.start()
 
     def _result(self, result: Result) -> RunResult:
         return RunResult(
@@ -109,7 +147,13 @@ class Gate:
         return replace(self._result("error"), diagnosis=Diagnosis(cause, headline, details))
 
 
-def _not_run(plan: Plan, status: Status, message: str) -> tuple[WaitResult, ...]:
+def _waits_of(plan: Plan) -> tuple[Wait, ...]:
+    if plan.sweep is None:
+        return plan.waits
+    return (*plan.waits, replace(plan.sweep, name="changes") if plan.command else plan.sweep)
+
+
+def _not_run(waits: Iterable[Wait], status: Status, message: str) -> tuple[WaitResult, ...]:
     return tuple(
         WaitResult(
             wait.name,
@@ -122,8 +166,7 @@ def _not_run(plan: Plan, status: Status, message: str) -> tuple[WaitResult, ...]
             wait.location,
             wait.blocking,
         )
-        for wait in (*plan.waits, plan.sweep)
-        if wait
+        for wait in waits
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from ciwait.cli.arguments import Invocation, find_command, find_outputs, parse_arguments
+from ciwait.cli.flags import split_off_command
 from ciwait.cli.signals import Cancellation
 from ciwait.cli.usage import SHORT_HELP
 from ciwait.config.plan import NothingToWaitFor, build_plan, read_objects
@@ -54,7 +55,10 @@ def main(
 
     outputs = call.outputs if isinstance(call, Invocation) else find_outputs(argv)
     reporter = Reporter(outputs, environ, stdout, stderr)
-    return Gate(environ, reporter, stopwatch, cancellation).decide(read_input)
+    gate = Gate(environ, reporter, stopwatch, cancellation)
+    if command := split_off_command(argv)[1]:
+        gate.take_command(command, may_use_stdout=outputs.format == "text")
+    return gate.decide(read_input)
 
 
 def _parse(

@@ -19,6 +19,7 @@ class Cancellation:
     def __init__(self) -> None:
         self.signal: signal.Signals | None = None
         self.on_signal: Callable[[], None] = lambda: None
+        self.pass_on: Callable[[signal.Signals], None] = lambda _: None  # gets the later ones too
 
     def install(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -35,6 +36,7 @@ class Cancellation:
         self.on_signal = lambda: None
 
     def _handle(self, number: int, _: FrameType | None) -> None:
+        self.pass_on(signal.Signals(number))
         if self.signal is None:
             self.signal = signal.Signals(number)
             if sys.platform != "win32":

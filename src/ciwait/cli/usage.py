@@ -7,6 +7,7 @@ _USAGE = """\
 Wait for Kubernetes resources, and say what broke.
 
 Usage:
+  ciwait run -- helm upgrade shop ./chart -n shop       deploy, and wait for what changed
   ciwait deployment/api job/migrate -n shop             wait until each is ready
   ciwait -f waits.yaml --junit junit.xml                read a wait file (default: ./ciwait.yaml)
   helm get manifest shop -n shop | ciwait -n shop -f -  wait for everything in manifests

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
+from ciwait.config.command_target import Target
 from ciwait.config.contents import Manifest, read_contents
 from ciwait.config.drafts import BLANK, Draft, Resolver
 from ciwait.config.fit import DEMANDING, misfit
@@ -23,7 +24,7 @@ from ciwait.config.tree import too_many_waits
 from ciwait.config.typed import typed_object
 from ciwait.config.waitfile import read_rules, read_wait_file
 from ciwait.model.errors import InputError, Location, Problem
-from ciwait.model.plan import KindRule, Plan, Resource, Wait
+from ciwait.model.plan import CommandOptions, KindRule, Plan, Resource, Wait
 from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
 
@@ -47,6 +48,8 @@ class Request:
     skips: tuple[str, ...] = ()
     recursive: bool = True
     warnings: tuple[str, ...] = ()
+    command: CommandOptions | None = None
+    command_target: Target = field(default_factory=Target)
 
     @property
     def deleting(self) -> bool:
@@ -59,10 +62,11 @@ class NothingToWaitFor(InputError):
 
 def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) -> Plan:
     if not (request.resources or request.files or request.inline_waits or request.all):
-        if not (file := default_file()):
+        if file := default_file():
+            request = replace(request, files=(file,))
+        elif not request.command:
             hint = "name a resource, pass -f or --all, or write ./ciwait.yaml"
             raise NothingToWaitFor(Problem("nothing to wait for", None, hint))
-        request = replace(request, files=(file,))
     with _checked() as findings:
         sources = _sources(request, stdin, findings)
         drafts = _from_command_line(request, findings)
@@ -82,8 +86,9 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
                     rules += wait_file.rules
             if len(drafts) > MAX_WAITS:
                 raise too_many_waits(drafts[MAX_WAITS].base.location)
-        if context := environ.get("KUBE_CONTEXT", "").strip():
-            shared.setdefault("context", Setting((context,), Location("KUBE_CONTEXT")))
+        if request.command and not drafts:
+            drafts.append(Draft(_SWEEP, {}))
+        shared = _from_the_surroundings(request, environ) | shared
         waits = _resolve(drafts, request.flags, shared, findings)
         sweeps = [wait for wait in waits if wait.origin == "all"]
         _check_sweeps(sweeps, findings)
@@ -96,6 +101,7 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
             waits=uniquely_named(_distinct([wait for wait in waits if wait.origin != "all"])),
             rules=_one_per_kind(rules, findings),
             sweep=sweeps[0] if sweeps else None,
+            command=request.command,
             skips=request.skips,
             sources=tuple(dict.fromkeys(source.argument for source in sources)),
             secrets=secret_values(*secrets),
@@ -144,6 +150,16 @@ def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[Inpu
         text = decode(request.inline_waits.encode(errors="surrogatepass"))
         sources.append(InputFile(_INLINE, text, _INLINE))
     return sources
+
+
+def _from_the_surroundings(request: Request, environ: Mapping[str, str]) -> Settings:
+    """The weakest settings of all."""
+    settings, target = {}, request.command_target
+    if context := target.context or environ.get("KUBE_CONTEXT", "").strip():
+        settings["context"] = Setting((context,), Location("KUBE_CONTEXT"))
+    if target.namespace:
+        settings["namespace"] = Setting(target.namespace, COMMAND_LINE)
+    return settings
 
 
 def _from_command_line(request: Request, findings: Findings) -> list[Draft]:

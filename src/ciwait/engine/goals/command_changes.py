@@ -1,0 +1,123 @@
+"""`ciwait run` with no waits given: a wait for each thing that the command changes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ciwait.config.skips import is_skipped
+from ciwait.engine.deploy import Deploy
+from ciwait.engine.goals.added_waits import AddedWaits, wait_for
+from ciwait.engine.goals.all_workloads import WORKLOAD_KINDS, no_workloads, place_of
+from ciwait.engine.goals.changed_object import ChangedObject
+from ciwait.engine.goals.command_watch import CommandWatch
+from ciwait.engine.goals.goal import Look
+from ciwait.model.assessment import Assessment
+from ciwait.model.kinds import POD
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Wait
+from ciwait.model.query import Query
+from ciwait.model.words import counted
+from ciwait.model.workloads import is_workload
+from ciwait.rules.objects.readiness import readiness
+from ciwait.rules.wait.assess import query_for
+from ciwait.rules.wait.changes import (
+    Baseline,
+    is_controlled,
+    is_helm_hook,
+    of_the_same_releases,
+)
+from ciwait.rules.wait.matching import why_left_out
+from ciwait.rules.wait.one_object import examine
+
+# Besides the workloads of `--all`, by group and name. A cluster need not serve them.
+_RELEASERS = (("argoproj.io", "Rollout"), ("flagger.app", "Canary"))
+_TRAFFIC = (
+    ("", "Service"),
+    ("networking.k8s.io", "Ingress"),
+    ("gateway.networking.k8s.io", "HTTPRoute"),
+    ("gateway.networking.k8s.io", "GRPCRoute"),
+)
+_MOST_NEIGHBOURS = 10
+
+
+class CommandChanges(CommandWatch):
+    def __init__(
+        self, template: Wait, skips: Sequence[str], added: AddedWaits, deploy: Deploy, *, all: bool
+    ) -> None:
+        """`all`: once the command has ended, what it left as it was is judged too."""
+        super().__init__(deploy)
+        self._template, self._skips, self._added, self._all = template, skips, added, all
+        self._changed: dict[str, Obj] = {}  # by UID. A rollback does not take one out again
+        self._is_blind = False  # no kind of workload may be read
+
+    def depends_on(self, query: Query) -> bool:
+        return self._is_blind
+
+    def _read(self, look: Look) -> list[Obj] | None:
+        snapshot, namespace = look.snapshot, look.cluster.namespace
+        others = filter(None, (snapshot.kind_of(*name) for name in (*_RELEASERS, *_TRAFFIC)))
+        queries = [query_for(self._template, k, namespace) for k in (*WORKLOAD_KINDS, *others, POD)]
+        self.query = queries[0]
+        answers = [snapshot.find(query) for query in queries]
+        self._is_blind = all(found is None for found in answers[: len(WORKLOAD_KINDS)])
+        if self._is_blind:
+            return None
+        live = [obj for found in answers for obj in found or () if not obj.deleting]
+        departed = [obj for query in queries for obj in snapshot.departed(query)]
+        return [obj for obj in (*departed, *live) if self._may_be_gated(obj)]
+
+    def _may_be_gated(self, obj: Obj) -> bool:
+        if obj.kind == POD.name and not is_helm_hook(obj):
+            return False
+        return not is_skipped(self._skips, obj.kind, obj.group, obj.name)
+
+    def _while_running(self, objects: Sequence[Obj], before: Baseline, look: Look) -> None:
+        changed = before.changes(objects)
+        self._changed.update((obj.uid, obj) for obj in changed)
+        self._add(changed, look)
+
+    def _after_success(self, objects: Sequence[Obj], before: Baseline, look: Look) -> Assessment:
+        changed = list(self._changed.values())
+        if self._all or all(map(before.is_only_repeated, changed)):
+            return self._judge_everything(objects, look)
+        same_release = of_the_same_releases(changed, objects)
+        gated = self._changed.keys() | {obj.uid for obj in same_release}
+        self._warn_of_faults([obj for obj in objects if obj.uid not in gated], look)
+        self._add(same_release, look)
+        return Assessment("ready", f"the command changed {counted(len(changed), 'object')}")
+
+    def _judge_everything(self, objects: Sequence[Obj], look: Look) -> Assessment:
+        """Otherwise a failed deploy would turn green by being run again."""
+        assert self.query
+        template = self._template
+        kept = [o for o in objects if not (is_helm_hook(o) or why_left_out(o, template, template))]
+        traffic = [obj for obj in kept if (obj.group, obj.kind) in _TRAFFIC]
+        workloads = [obj for obj in kept if (obj.group, obj.kind) not in _TRAFFIC]
+        if not workloads and not self._changed:
+            advice = ", and the command changed nothing there; if it deploys elsewhere, pass -n"
+            return no_workloads(self.query, advice)
+        if not self._all:
+            place = place_of(self.query)
+            warning = f"the command changed no workload in {place}, so all that is there is judged"
+            look.cluster.say_once("warning", warning)
+        self._add([*workloads, *(obj for obj in traffic if not is_controlled(obj))], look)
+        return Assessment("ready", f"found {counted(len(workloads), 'workload')}")
+
+    def _warn_of_faults(self, untouched: Sequence[Obj], look: Look) -> None:
+        scene, template = look.scene, self._template
+        unready = [
+            obj
+            for obj in untouched
+            if is_workload(obj) and readiness(obj, template, scene).state != "ready"
+        ]
+        for obj in unready[:_MOST_NEIGHBOURS]:
+            finding = examine(obj, wait_for(obj, template), scene)
+            faults = [fault.summary for fault in finding.faults if fault.current]
+            if (faults or finding.verdict.state == "failed") and not look.snapshot.loading:
+                what = faults[0] if faults else finding.verdict.message
+                warning = f"{obj.ref} is not judged, since the command did not change it: {what}"
+                look.cluster.say_once("warning", warning)
+
+    def _add(self, objects: Sequence[Obj], look: Look) -> None:
+        for obj in sorted(objects, key=lambda obj: (obj.namespace, obj.ref)):
+            goal = partial(ChangedObject, deploy=self._deploy, is_hook=is_helm_hook(obj))
+            self._added.add_found(obj, self._template, look, goal)
