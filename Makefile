@@ -20,7 +20,7 @@ $(INSTALLED): pyproject.toml requirements/dev.txt
 	@sh .ci/setup "$(PYTHON)" "$(VENV)"
 	@touch $@
 
-demo: setup ## Gate one good and one broken release on a throwaway cluster
+demo: setup ## Gate a good, a miswired and a crashing release on a throwaway cluster
 	@$(BIN)/python -m tests.support.demo
 
 test: setup ## Run the tests against a throwaway cluster (ARGS go to pytest)

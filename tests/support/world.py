@@ -53,6 +53,9 @@ class World:
     def find_if_allowed(self, query):
         return self.find(query)
 
+    def at_hand(self, kinds, namespace, name=""):
+        return []
+
     def departed(self, query):
         return ()
 

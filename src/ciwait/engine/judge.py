@@ -37,10 +37,11 @@ class Judge:
         started, latest = tracker.server_time(0), tracker.latest
         done_at = self._rollouts.done_at
         rolled_out_at = None if done_at is None else started + done_at
+        rules, excused = self._plan.rules, self._rollouts.excused
         return Look(
             tracker.cluster,
             snapshot,
-            Scene(snapshot, started + now, started, self._plan.rules, latest.memory, rolled_out_at),
+            Scene(snapshot, started + now, started, rules, latest.memory, rolled_out_at, excused),
             now,
             latest.presence.has_appeared,
             partial(self._warn, tracker),

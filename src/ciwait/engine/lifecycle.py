@@ -148,6 +148,9 @@ class Lifecycle:
         at_fault |= self._waits.deploy.has_failed and bool(assessment.faults)
         if ending is None and at_fault and self._waits.run_has_failed:
             ending = Ending("unfinished")  # but its diagnosis is worth having: it may be the root
+        elif ending is None and not self._waits.run_has_failed:
+            in_vain = self._waits.rollouts.is_waiting_in_vain(tracker)
+            ending = Ending("unfinished") if in_vain else None
         if ending is None:
             tracker.life.keep_waiting()
             return min(again, tracker.outlook.limit, self._progress.waiting(tracker, now))
@@ -209,6 +212,7 @@ class Lifecycle:
             ending.status in ("failed", "unfinished")
             and assessment
             and assessment.state != "failed"
+            and assessment.faults
         ):
             outlook.message = merge(fault for _, fault in assessment.faults)[0][0].cause.label
         outlook.message, *outlook.output = outlook.message.splitlines() or [""]

@@ -1,6 +1,6 @@
 """All that a rule may look at: the cluster's state, the time, and what it noted last time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Sequence
 from math import inf
 from typing import Protocol, TypeVar, cast
 
@@ -65,6 +65,7 @@ class Scene:
         rules: Sequence[KindRule] = (),
         before: Memory | None = None,
         rolled_out_at: float | None = -inf,
+        excused: Container[tuple[str, str]] = (),
     ) -> None:
         self.snapshot = snapshot
         self.now = now
@@ -74,6 +75,7 @@ class Scene:
         self._values = dict(self._before.values)
         self._stretches: dict[tuple[Stretch, Hashable], float] = {}
         self._rolled_out_at = rolled_out_at
+        self._excused = excused
         self.awaits_rollout = False
         self.wake_at = inf  # when time alone may change the verdict
         self.timer = -inf  # the latest timer that the verdict rests on
@@ -115,6 +117,10 @@ class Scene:
         """
         self.awaits_rollout = True
         return None if self._rolled_out_at is None else max(self._rolled_out_at, self.started)
+
+    def is_excused(self, obj: Obj) -> bool:
+        """Is its own wait skipped, not blocking, or content with `min-ready`?"""
+        return (obj.namespace, obj.ref) in self._excused
 
     def reached(self, moment: float) -> bool:
         if self.now < moment:

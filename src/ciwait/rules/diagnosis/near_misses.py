@@ -1,7 +1,6 @@
 """What the user may have meant, when nothing matches."""
 
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.causes import Cause
@@ -11,6 +10,7 @@ from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, dig
+from ciwait.model.spelling import names_instead, similar
 from ciwait.model.words import some
 from ciwait.rules.diagnosis.case import AboutWait
 from ciwait.rules.kinds.table import pods_of, rules_of_kind
@@ -40,10 +40,7 @@ def _near_misses(query: Query, scene: Scene) -> Iterator[str]:
     if query.namespace and not neighbours:
         yield from _namespace(query.namespace, scene)
     if query.name:
-        if close := _close(query.name, [obj.name for obj in neighbours]):
-            yield f"similar names: {some(close)}"
-        elif 0 < len(neighbours) <= _FEW:
-            yield f"there is only {some(sorted(obj.name for obj in neighbours), _FEW)}"
+        yield from names_instead(query.name, [obj.name for obj in neighbours])
         if query.kind in _MISTAKEN_FOR_EACH_OTHER:
             for kind in _MISTAKEN_FOR_EACH_OTHER:
                 if kind != query.kind and (obj := scene.get(kind, query.namespace, query.name)):
@@ -83,7 +80,7 @@ def _namespace(name: str, scene: Scene) -> Iterator[str]:
     own = scene.snapshot.find(Query(NAMESPACE, name=name))
     names = [obj.name for obj in scene.snapshot.find(Query(NAMESPACE)) or ()]
     if own is not None and not own and not scene.snapshot.loading:
-        close = _close(name, names)
+        close = similar(name, names)
         yield f"namespace {name} does not exist" + (f"; similar: {some(close)}" if close else "")
 
 
@@ -93,13 +90,6 @@ def _labels(selector: str, neighbours: Sequence[Obj]) -> Iterator[str]:
         if value in values:
             continue
         if values:
-            yield f"label {key} here is {some(_close(value, values) or values, 5)}"
+            yield f"label {key} here is {some(similar(value, values) or values, 5)}"
         elif keys := sorted({k for o in neighbours for k, v in o.labels.items() if v == value}):
             yield f"{value} is the value of label {some(keys)}"
-
-
-def _close(word: str, words: Sequence[str]) -> list[str]:
-    containing = sorted(
-        other for other in words if len(word) > 2 and (word in other or other in word.split("-"))
-    )
-    return list(dict.fromkeys(get_close_matches(word, words, cutoff=0.65) + containing))
