@@ -1,4 +1,4 @@
-"""`make demo`: gate a good release and a broken one, and check both verdicts."""
+"""`make demo`: gate a good release and two bad ones, and check each verdict."""
 
 import contextlib
 import os
@@ -20,13 +20,14 @@ SPEED = 3
 SERVES = "echo listening on 8080; echo ok > /tmp/healthz; exec httpd -f -p 8080 -h /tmp"
 LAST_WORDS = "FATAL: cannot connect to database"
 CRASHES = f"echo starting; echo '{LAST_WORDS}' >&2; exit 1"
+BOTH_SIDES = "selects app=wbe; Deployment/web has app=web"
 SIMULATED = f"""\
 Starting a throwaway cluster: real etcd, kube-apiserver and kube-controller-manager.
 Its node is simulated: it runs no containers, and replays the statuses, events and logs
 that a real kubelet gave for the same pods, {SPEED} times as fast."""
 
 
-def release(script, recording, simulated):
+def release(script, recording, simulated, selects="web"):
     """A migration, a Deployment that runs `script`, and its Service."""
 
     def pods(script, play, probe):
@@ -35,7 +36,7 @@ def release(script, recording, simulated):
         real = {"schedulerName": "default-scheduler", "terminationGracePeriodSeconds": 1}
         return {"containers": [app]} | ({"play": play, "speed": SPEED} if simulated else real)
 
-    service = {"selector": {"app": "web"}, "ports": [{"port": 8080}]}
+    service = {"selector": {"app": selects}, "ports": [{"port": 8080}]}
     return [
         manifests.job("migrate", **pods("echo done", "succeed", probe=False)),
         manifests.deployment("web", 2, **pods(script, recording, probe=True)),
@@ -78,14 +79,18 @@ def main():
             namespace = cluster.create_namespace("shop")
         simulated = cluster.throwaway
         good, _ = gate(cluster, namespace, "good", release(SERVES, "healthy", simulated))
+        objects = release(SERVES, "healthy", simulated, selects="wbe")
+        miswired, typo_junit = gate(cluster, namespace, "miswired", objects)
         objects = release(CRASHES, "rolling-update-crash", simulated)
         broken, junit = gate(cluster, namespace, "broken", objects)
     print(f"\nCleaned up. The JUnit reports and job summaries are in {REPORTS.resolve()}:")
-    for name in ("good", "broken"):
+    for name in ("good", "miswired", "broken"):
         print(f"  {name}/junit.xml  {name}/summary.md")
-    if (good, broken) != (0, 1) or LAST_WORDS not in junit:
-        sys.exit("Unexpected: the good release must pass, and the broken one fail with its log.")
-    print("As expected: the good release passed, and the crash loop was caught with its log line.")
+    if (good, miswired, broken) != (0, 1, 1):
+        sys.exit("Unexpected: the good release must pass, and the other two fail.")
+    if BOTH_SIDES not in typo_junit or LAST_WORDS not in junit:
+        sys.exit("Unexpected: the reports must show the selector's typo and the crash's log line.")
+    print("As expected: the good release passed; the selector's typo and the crash were caught.")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ _RUN_PODS = WORKLOADS | {(JOB.group, JOB.name), (POD.group, POD.name)}
 class Rollouts:
     def __init__(self) -> None:
         self.done_at: float | None = 0
+        # By namespace and `Kind/name`: what the user has said need not have all its pods.
+        self.excused: set[tuple[str, str]] = set()
         self._under_way: set[Tracker] = set()
         self._askers: set[Tracker] = set()
 
@@ -21,10 +23,29 @@ class Rollouts:
             self._under_way.add(tracker)
         else:
             self._under_way.discard(tracker)
-        if bool(self._under_way) != (self.done_at is None):
+        has_ended_badly = tracker in self._under_way and not tracker.life.is_open
+        is_newly_excused = self._excuse(tracker)
+        has_changed = bool(self._under_way) != (self.done_at is None)
+        if has_changed:
             self.done_at = None if self._under_way else now
+        if has_changed or has_ended_badly or is_newly_excused:
             for asker in self._askers:
                 asker.touch()
+
+    def is_waiting_in_vain(self, tracker: Tracker) -> bool:
+        """It waits for the rollouts, and all that is left of them has ended badly."""
+        if tracker not in self._askers or not self._under_way:
+            return False
+        return not any(other.life.is_open for other in self._under_way)
+
+    def _excuse(self, tracker: Tracker) -> bool:
+        wait, resource = tracker.wait, tracker.wait.resource
+        if not (wait.skip or wait.min_ready or not wait.blocking):
+            return False
+        key = (wait.namespace or tracker.cluster.namespace, f"{resource.kind}/{resource.name}")
+        is_news = key not in self.excused
+        self.excused.add(key)
+        return is_news
 
 
 def _is_rolling_out(tracker: Tracker) -> bool:

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 
+from ciwait.model.words import some
+
 _LONG_WORD = 8
+_FEW = 5
 
 
 def similar(word: str, words: Sequence[str]) -> list[str]:
@@ -12,6 +15,13 @@ def similar(word: str, words: Sequence[str]) -> list[str]:
         other for other in words if len(word) > 2 and (word in other or other in word.split("-"))
     )
     return list(dict.fromkeys(get_close_matches(word, words, cutoff=0.65) + containing))
+
+
+def names_instead(missing: str, names: Sequence[str]) -> list[str]:
+    """A line to show beside a name that was not found, if there is one to show."""
+    if close := similar(missing, names):
+        return [f"similar names: {some(close)}"]
+    return [f"there is only {some(sorted(names), _FEW)}"] if 0 < len(names) <= _FEW else []
 
 
 def is_typo(word: str, meant: str) -> bool:

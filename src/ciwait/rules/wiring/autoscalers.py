@@ -29,7 +29,8 @@ def to_target(finding: Finding, scene: Scene) -> Iterator[Flaw]:
         return
     found = scene.snapshot.find(Query(kind, autoscaler.namespace, name))
     if found:
-        yield from _below_minimum(finding, found[0])
+        if not scene.is_excused(found[0]):
+            yield from _below_minimum(autoscaler, found[0])
     elif found is not None and not scene.snapshot.loading:
         yield _missing(f"{word}/{name}", tuple(_near(kind, autoscaler.namespace, name, scene)))
 
@@ -50,12 +51,11 @@ def _near(kind: Kind, namespace: str, name: str, scene: Scene) -> Iterator[str]:
             yield f"there is a {found[0].ref}"
 
 
-def _below_minimum(finding: Finding, target: Obj) -> Iterator[Shortfall]:
+def _below_minimum(autoscaler: Obj, target: Obj) -> Iterator[Shortfall]:
     if target.spec.get("replicas") == 0:  # which turns the autoscaler off
         return
-    minimum, serving = as_count(finding.obj.spec.get("minReplicas"), 1), _serving(target)
-    needed = finding.wait.min_ready.of(minimum) if finding.wait.min_ready else minimum
-    if serving is not None and serving < needed:
+    minimum, serving = as_count(autoscaler.spec.get("minReplicas"), 1), _serving(target)
+    if serving is not None and serving < minimum:
         text = f"minReplicas is {minimum}; {target.ref} has {serving} available"
         yield Shortfall(text, Cause.TOO_FEW)
 

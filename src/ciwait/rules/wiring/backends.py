@@ -34,7 +34,7 @@ def backends_of(route: Obj) -> list[Backend]:
 def routes_to(service: Obj, scene: Scene) -> list[Backend]:
     """Lists the namespace's routes, so it is only for when something looks wrong."""
     snapshot, namespace = scene.snapshot, service.namespace
-    routes = [*snapshot.at_hand(_is_route, ""), *(snapshot.find(Query(INGRESS, namespace)) or ())]
+    routes = [*snapshot.at_hand(is_route, ""), *(snapshot.find(Query(INGRESS, namespace)) or ())]
     if http_route := snapshot.kind_of(GATEWAY_API, "HTTPRoute"):
         routes += snapshot.find_if_allowed(Query(http_route, namespace)) or ()  # `view` may not
     return [
@@ -45,7 +45,7 @@ def routes_to(service: Obj, scene: Scene) -> list[Backend]:
     ]
 
 
-def _is_route(kind: Kind) -> bool:
+def is_route(kind: Kind) -> bool:
     return kind.group == GATEWAY_API and kind.name.endswith("Route")
 
 

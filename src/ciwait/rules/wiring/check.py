@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from ciwait.model.assessment import Fault, Finding
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
 from ciwait.model.verdict import Verdict, waiting
 from ciwait.rules.memory import Stretch
@@ -44,7 +45,8 @@ _FLAWED = Stretch()
 def with_wiring(finding: Finding, scene: Scene) -> Finding:
     obj, wait, verdict = finding.obj, finding.wait, finding.verdict
     is_asked_for = wait.goal == "ready" and wait.resource.name
-    if not is_asked_for or obj.deleting or verdict.state == "failed":
+    is_outgoing = obj.deleting or verdict.cause == Cause.VERSION_NOT_ARRIVED
+    if not is_asked_for or is_outgoing or verdict.state == "failed":
         return finding
     for relation in _RELATIONS.get((obj.group, obj.kind), ()):
         for flaw in relation(finding, scene):

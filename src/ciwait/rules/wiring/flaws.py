@@ -1,16 +1,12 @@
 """What a relation between objects can be found to be."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import Kind
 from ciwait.model.query import Query
-from ciwait.model.spelling import similar
-from ciwait.model.words import some
+from ciwait.model.spelling import names_instead
 from ciwait.rules.scene import Scene
-
-_FEW = 5
 
 
 class Breakage(NamedTuple):
@@ -46,10 +42,6 @@ def is_known_missing(kind: Kind, namespace: str, name: str, scene: Scene) -> boo
     return found is not None and not found
 
 
-def other_names(kind: Kind, namespace: str, missing: str, scene: Scene) -> Iterator[str]:
+def other_names(kind: Kind, namespace: str, missing: str, scene: Scene) -> list[str]:
     neighbours = scene.snapshot.find_if_allowed(Query(kind, namespace)) or ()
-    names = sorted(obj.name for obj in neighbours)
-    if close := similar(missing, names):
-        yield f"similar names: {some(close)}"
-    elif 0 < len(names) <= _FEW:
-        yield f"there is only {some(names, _FEW)}"
+    return names_instead(missing, [obj.name for obj in neighbours])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text
 from ciwait.model.spelling import is_typo
+from ciwait.model.words import some
 from ciwait.rules.wiring.pod_templates import PodTemplate
 
 Labels = Mapping[str, str]
@@ -32,9 +33,13 @@ class LabelMatch(NamedTuple):
     template: PodTemplate
     shared: int  # how many of the selector's labels it has
     instead: Labels  # what it has in place of the others
+    lacks: tuple[str, ...]  # the keys that it has nothing for
 
     def __str__(self) -> str:
-        return f"{self.template.owner.ref} has {written(self.instead or self.template.labels)}"
+        owner = self.template.owner.ref
+        if self.shared and not self.instead:
+            return f"{owner} has no label {some(self.lacks)}"
+        return f"{owner} has {written(self.instead or self.template.labels)}"
 
 
 def selector_of(service: Obj) -> dict[str, str]:
@@ -73,7 +78,8 @@ def _compare(service: Obj, template: PodTemplate) -> LabelMatch:
         closeness = Closeness.SAME_NAME
     else:
         closeness = Closeness.UNRELATED
-    return LabelMatch(closeness, template, shared, instead)
+    lacks = tuple(key for key, meant in keys.items() if not meant)
+    return LabelMatch(closeness, template, shared, instead, lacks)
 
 
 def _meant_key(key: str, value: str, labels: Labels) -> str | None:

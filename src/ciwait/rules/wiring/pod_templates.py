@@ -21,6 +21,7 @@ from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 from ciwait.rules.kinds.deployment import speaks_for
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.scene import Scene
+from ciwait.rules.wiring.backends import is_route
 
 SERVERS = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
 _DEEPEST = 6  # where in a custom resource's spec a template is looked for
@@ -89,9 +90,14 @@ def all_templates(namespace: str, scene: Scene) -> Templates:
     for kind in (REPLICA_SET, REPLICATION_CONTROLLER):
         found = snapshot.find_if_allowed(Query(kind, namespace)) or ()
         owners += (obj for obj in found if not speaks_for(obj) and not _is_superseded(obj, found))
-    owners += snapshot.at_hand(_is_custom_kind, namespace)
+    owners += custom_resources(namespace, scene)
     templates = [template for obj in owners if not obj.deleting for template in templates_of(obj)]
     return Templates([each for each in templates if each.labels], None not in answers)
+
+
+def custom_resources(namespace: str, scene: Scene) -> list[Obj]:
+    """Those of the run: a cluster has too many kinds to list them all."""
+    return scene.snapshot.at_hand(_may_make_pods, namespace)
 
 
 def _is_superseded(replica_set: Obj, others: Sequence[Obj]) -> bool:
@@ -101,5 +107,5 @@ def _is_superseded(replica_set: Obj, others: Sequence[Obj]) -> bool:
     return any(other.owner == replica_set.owner and other.spec.get("replicas") for other in others)
 
 
-def _is_custom_kind(kind: Kind) -> bool:
-    return is_custom(kind.group)
+def _may_make_pods(kind: Kind) -> bool:
+    return is_custom(kind.group) and not is_route(kind)

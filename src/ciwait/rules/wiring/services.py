@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import SERVICE
@@ -24,6 +25,7 @@ from ciwait.rules.wiring.pod_templates import (
     PodTemplate,
     Templates,
     all_templates,
+    custom_resources,
     live_pods,
     templates_at_hand,
     templates_of,
@@ -51,7 +53,7 @@ def to_pods(finding: Finding, scene: Scene) -> Iterator[Flaw]:
         return
     if scene.snapshot.loading:
         return
-    pods = live_pods(service.namespace, written(selector), scene)
+    pods = live_pods(service.namespace, str(selector_from_spec({"matchLabels": selector})), scene)
     if pods:
         yield from target_ports.to_container_ports(service, pods, scene)
     elif pods is not None and not template and not scene.snapshot.loading:
@@ -97,8 +99,15 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
         "selects no pod",
         both_sides,
         (*map(str, shown[1:]), *(uses or ["no Service selects that workload"])),
-        grace=0 if shown and shown[0].closeness is Closeness.TYPO else _TO_MAKE_PODS,
+        _grace(service, shown, scene),
     )
+
+
+def _grace(service: Obj, shown: Sequence[LabelMatch], scene: Scene) -> float | None:
+    """A custom resource can pass before its operator has acted, so it gets the whole grace."""
+    if shown and shown[0].closeness is Closeness.TYPO:
+        return 0
+    return None if custom_resources(service.namespace, scene) else _TO_MAKE_PODS
 
 
 def _unserved_near_miss(

@@ -18,16 +18,13 @@ _MOST_PORTS = 8
 
 
 def fit(service: Obj, template: PodTemplate) -> bool:
-    declared = _of_template(template)
-    return all(_reaches(port, declared) for port in as_maps(service.spec.get("ports")))
+    return not _astray(as_maps(service.spec.get("ports")), _of_template(template))
 
 
 def to_container_ports(service: Obj, pods: Sequence[Pod], scene: Scene) -> Iterator[Flaw]:
     """Only pods can tell, since a webhook may add a container to what the template has."""
     declared, ports = _of_pods(pods), as_maps(service.spec.get("ports"))
-    for port in ports:
-        if _reaches(port, declared):
-            continue
+    for port in _astray(ports, declared):
         target = _target(port)
         sends = (
             f"port {as_text(port.get('port'))} has targetPort {target}{_suffix(_protocol(port))}"
@@ -38,7 +35,7 @@ def to_container_ports(service: Obj, pods: Sequence[Pod], scene: Scene) -> Itera
             continue
         templates = all_templates(service.namespace, scene)
         selected = (each for each in templates.found if selects(selector_of(service), each.labels))
-        if any(_reaches(port, _of_template(each)) for each in selected):
+        if any(_reaches(port, each) for t in selected for each in _of_template(t)):
             continue  # the pods of a rollout that is under way will have it
         uses = ["it is the Service's only port"] if len(ports) == 1 else _uses(service, port, scene)
         if uses and templates.complete:
@@ -61,12 +58,17 @@ def _protocol(port: Json) -> str:
     return as_text(port.get("protocol")) or "TCP"
 
 
-def _reaches(port: Json, declared: Collection[Port]) -> bool:
-    """A number needs no declaration, so only other numbers speak against it."""
+def _astray(ports: Sequence[Json], declared: Collection[Port]) -> list[Json]:
+    """A number needs no declaration, so it is in doubt only beside a port that goes unused."""
+    any_unused = any(not any(_reaches(port, each) for port in ports) for each in declared)
+    unmatched = (port for port in ports if not any(_reaches(port, each) for each in declared))
+    return [port for port in unmatched if any_unused or as_number(_target(port)) is None]
+
+
+def _reaches(port: Json, declared: Port) -> bool:
     target = _target(port)
-    if (number := as_number(target)) is not None:
-        return not declared or any(each.number == number for each in declared)
-    return any((each.name, each.protocol) == (target, _protocol(port)) for each in declared)
+    by_name = (declared.name, declared.protocol) == (target, _protocol(port))
+    return by_name or declared.number == as_number(target)
 
 
 def _of_pods(pods: Sequence[Obj]) -> set[Port]:

@@ -46,5 +46,11 @@ def test_a_custom_target_is_taken_at_its_word(release, cluster):
     assert run.seconds == pytest.approx(9, abs=1)
 
 
+@pytest.mark.parametrize("key", [("skip", "true"), ("blocking", "false"), ("min-ready", "1")])
+def test_what_the_targets_own_wait_excuses_is_not_asked_for(release, key):
+    annotated = {"annotations": {f"ciwait/{key[0]}": key[1]}}
+    release(deployment("web", metadata=annotated, play="settled"), autoscaler(minimum=3)).finish(0)
+
+
 def test_a_target_scaled_to_zero_is_no_finding(release):
     assert warnings_of(release(deployment("web", 0), autoscaler(minimum=3)).finish(0)) == []

@@ -46,6 +46,21 @@ def test_an_autoscaler_does_not_put_off_its_targets_crash(release):
     assert "put off" not in run.log
 
 
+def test_keep_going_does_not_sit_out_what_waits_for_a_failed_workload(release):
+    run = release(DB, TYPO, deployment("web", play=crashes()), autoscaler(), args=["--keep-going"])
+    assert run.finish(1).waits["HorizontalPodAutoscaler/web"].status == "unfinished"
+    assert causes(run)["Service/db"] == ["selects-no-pod"]
+
+
+def test_a_version_that_is_yet_to_be_replaced_cannot_fail(ciwait, cluster):
+    cluster.apply(DB)
+    cluster.apply(route := ingress("gone"))
+    cluster.apply(service("db"))
+    cluster.at(100, cluster.apply, ingress("db"))
+    cluster.at(100, cluster.patch_status, route, {"loadBalancer": {"ingress": [{"ip": "::1"}]}})
+    ciwait("ingress/shop", "--generation=2", within=110).finish(0)
+
+
 def test_a_route_does_not_keep_the_window_for_its_missing_workload_open(ciwait, site):
     site.apply(route := ingress("api"))
     run = ciwait("-f", "-", stdin=yaml.safe_dump_all([route, deployment("api")]), within=70)

@@ -99,7 +99,7 @@ def test_what_is_never_a_finding(release, objects):
         ([service("web"), service("preview", {"app": "web2"})], "Deployment/web has app=web"),
         (
             [service("web", {"app": "web", "role": "leader"}, type="NodePort")],
-            "selects app=web,role=leader, which no pod has just now",
+            "role=leader, which no pod has just now; Deployment/web has no label role",
         ),
         (
             [
@@ -149,6 +149,12 @@ def test_an_operator_has_until_its_resource_passes_to_make_the_pods(release, clu
     cluster.at(200, cluster.apply, manifests.pod("db", play="settled"))
     cluster.at(210, cluster.patch_status, database, conditions(Ready=True))
     release(database, service("db", type="NodePort")).finish(0, timeout=220)
+
+
+def test_a_resource_that_passes_before_its_operator_acts_gets_the_grace(release, cluster):
+    database = custom(manifests.crd("Database"), "db", status=conditions(Ready=True))
+    cluster.at(40, cluster.apply, manifests.pod("db", play="settled"))
+    release(database, service("db", type="NodePort")).finish(0)
 
 
 def test_a_healthy_service_adds_no_read(release, site):

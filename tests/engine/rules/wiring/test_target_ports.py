@@ -41,11 +41,13 @@ def test_otherwise_it_is_a_warning(release):
     assert "port 9090 has targetPort metrics; its pods have http (8080)" in warnings_of(run)
 
 
-def test_a_number_is_odd_only_beside_other_declared_ports(release):
+def test_a_number_is_odd_only_beside_a_declared_port_that_goes_unused(release):
     run = release(web(), service(ports=[{"port": 80}])).finish(0)
     assert warnings_of(run) == ["port 80 has targetPort 80; its pods have http (8080)"]
     silent = release(deployment("api", play="settled"), service("api", ports=[{"port": 80}]))
     assert warnings_of(silent.finish(0)) == []
+    extra = release(web(), service(ports=[HTTP, {"name": "admin", "port": 9000}]))
+    assert warnings_of(extra.finish(0)) == []
 
 
 def test_a_sidecars_port_counts_and_an_init_containers_does_not(release):
