@@ -21,9 +21,9 @@ _EMPTY_ENDINGS = word_set("occurred detected found present state status")
 def is_outcome(state: str) -> bool:
     """Whether a good word is the point, as in `SyncedToCluster`, but not in `RunningTests`."""
     words = words_of(state)
-    if words[:2] in (("ready", "to"), ("ready", "for")):
+    if words[:2] == ("ready", "to") or words[1:2] == ("for",):
         return words[2:] == ("use",)
-    is_sentence = " " in state.strip() and word_tone(words[0]) in POSITIVE
+    is_sentence = " " in state.strip() and word_tone(words[0]) in POSITIVE and words[0] != "running"
     return is_sentence or "successfully" in words or _is_about(words, POSITIVE)
 
 
@@ -31,7 +31,11 @@ def is_guess(name: str) -> bool:
     """Whether a name only looks like trouble, as `FaultTolerant` does, but not `FailedScale`."""
     words = words_of(name)
     telling = [word for word in words if word_tone(word) in ADVERSE]
-    if len(telling) != 1 or _is_about(words, ADVERSE):
+    if len(telling) != 1 or not OPERATIONS.isdisjoint(words):
+        return False
+    if telling[0].endswith("ing") and not _describes(telling[0]):
+        return len(words) > 1  # `SelfHealing` may be a feature, but a bare `Resizing` is work
+    if _is_about(words, ADVERSE):
         return False
     # In `DegradedModeAllowed` it is something else that has happened.
     last = _without_empty_ending(words)[-1]
@@ -50,5 +54,7 @@ def _without_empty_ending(words: tuple[str, ...]) -> tuple[str, ...]:
 def _describes(word: str) -> bool:
     """`failed`, `invalid` and `upgrading` say how the next word is. `fault` is just a noun."""
     if word.endswith("ing"):
-        return is_listed(word) or any(name.startswith(word[:-3]) for name in OPERATIONS)
+        stem = word[:-3]
+        is_operation = any(name.startswith(stem) for name in OPERATIONS)
+        return is_operation or any(map(is_listed, (word, stem, f"{stem}ed")))
     return word.endswith("ed") or word.startswith(("in", "un"))
