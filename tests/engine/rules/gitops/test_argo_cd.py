@@ -218,7 +218,8 @@ def test_an_annotation_leaves_a_child_out(ciwait, site, argo, annotation):
 
 def test_a_namesake_of_a_child_in_another_cluster_is_not_judged(ciwait, site, argo):
     site.apply(deployment("api", play=CRASHES))
-    argo("previous commit", spec={"destination": {"server": "https://prod.example"}})
+    elsewhere = {"destination": {"server": "https://prod.example"}}
+    argo("previous commit", spec=elsewhere, status={"sync": {"comparedTo": elsewhere}})
     assert "in another cluster" in ciwait(APP).finish(0).log
 
 
