@@ -46,6 +46,8 @@ outputs:
     description: The JUnit report's path, if it was written.
   report:
     description: The JSON report's path, if it was written.
+  values:
+    description: What each wait's `jsonpath` checks saw, as JSON with a list for each wait's name.
 
 runs:
   using: docker

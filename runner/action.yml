@@ -53,6 +53,9 @@ outputs:
   report:
     description: The JSON report's path, if it was written.
     value: ${{ steps.ciwait.outputs.report }}
+  values:
+    description: What each wait's `jsonpath` checks saw, as JSON with a list for each wait's name.
+    value: ${{ steps.ciwait.outputs.values }}
 
 runs:
   using: composite

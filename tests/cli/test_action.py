@@ -160,7 +160,7 @@ def test_paths_on_the_runner_are_found_in_the_containers_mounts(tmp_path):
 def test_report_outputs_are_paths_that_later_steps_can_open():
     paths = {"junit": "/github/workspace/out/junit.xml", "report": "/github/runner_temp/r.json"}
     text = step_outputs(FAILED, paths, {"RUNNER_WORKSPACE": "/srv/work/shop"})
-    assert text.endswith("junit=out/junit.xml\nreport=/srv/work/_temp/r.json\n")
+    assert text.endswith("junit=out/junit.xml\nreport=/srv/work/_temp/r.json\nvalues={}\n")
 
 
 def test_the_runner_action_is_not_taken_for_the_container():
@@ -195,6 +195,7 @@ def test_the_action_gates_a_real_cluster_and_leaves_no_credential(cluster, names
     assert done.returncode == 3, done.stdout + done.stderr
     assert float(outputs.pop("duration")) >= 0
     assert outputs == {
+        "values": "{}",
         "result": "timed-out",
         "passed": "1",
         "failed": "1",

@@ -5,6 +5,7 @@ from math import inf
 from typing import Any
 
 from ciwait.cache.inbox import Delivery, Inbox, Recipient
+from ciwait.cache.inquiries import Inquiries
 from ciwait.cache.scopes import Scope, Scopes, exact, wider
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
@@ -35,10 +36,11 @@ class Cluster:
         self.api, self.clock = api, clock
         self.context, self.namespace = api.context, api.namespace
         self.opened_at = clock.now()
-        self.contacted = False
+        self.contacted = not api.server  # URLs have none that could be out of reach
         self.denied: set[Query] = set()
         self.last_error: ClusterError | None = None
         self.log_readers: set[Reading] = set()
+        self.inquiries = Inquiries(self)
         self._options, self._inbox, self._announce = options, inbox, announce
         self._stores: dict[Query, Store] = {}
         self._scopes = Scopes()
@@ -129,6 +131,7 @@ class Cluster:
     def close(self) -> None:
         for subscription in (*self._stores.values(), *self._others.values()):
             subscription.close()
+        self.inquiries.close()
         self.api.close()
 
     def _drop(self, subscription: Subscription[Any]) -> None:

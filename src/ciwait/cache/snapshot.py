@@ -1,7 +1,7 @@
 """The snapshot that a judgement reads. It notes what was read, to judge again when that changes."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from ciwait.cache import store as index
 from ciwait.cache.cluster import Cluster
@@ -13,7 +13,10 @@ from ciwait.model.kinds import POD, Kind, StatusSchema, built_in
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
+from ciwait.model.questions import Question
 from ciwait.rules.wait.kind_names import Catalog
+
+T = TypeVar("T")
 
 
 class ClusterSnapshot:
@@ -126,6 +129,13 @@ class ClusterSnapshot:
                 self._cluster.reread(subscription)
                 subscription.waiters.add(self._listener)
                 self.loading = True
+
+    def answer(self, question: Question[T]) -> T | None:
+        return self._cluster.inquiries.answer(question, self._listener)
+
+    def ask(self, question: Question[T], *, linger: bool = False) -> None:
+        if not self.loading:
+            self._cluster.inquiries.ask(question, linger=linger)
 
     def _read(self, store: Store, name: str, value: str) -> Collection[Obj]:
         store.readers.setdefault((name, value), set()).add(self._listener)

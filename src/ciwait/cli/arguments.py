@@ -14,6 +14,7 @@ from ciwait.config.command_target import target_of
 from ciwait.config.given import Given
 from ciwait.config.keys import KEYS, Key
 from ciwait.config.plan import Request
+from ciwait.config.positional import without_rollout_status
 from ciwait.config.problems import Findings, closest, quoted, refusal
 from ciwait.config.settings import Setting, Settings, inline_node, read_key
 from ciwait.config.tree import Items, Quoted
@@ -205,6 +206,7 @@ def _request(words: list[str], flags: _Flags) -> Request:
             flags.refuse(
                 "skip", f"{quoted(skip)} is not KIND or KIND/NAME", "for example job/seed-*"
             )
+    words = without_rollout_status(words, has_files=bool(flags.all("filename")))
     return Request(
         resources=(*words, *flags.all("resource")),
         files=flags.all("filename"),

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from ciwait.config.asking_fit import with_what_can_be_asked
 from ciwait.config.fit import CONDITIONAL, is_inherited, misfit
 from ciwait.config.keys import KEYS
 from ciwait.config.names import default_name
@@ -11,7 +12,7 @@ from ciwait.config.resources import known_kind
 from ciwait.config.settings import Setting, Settings, layered, value_of, with_settings
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.errors import Problem
-from ciwait.model.plan import EVERY_NAMESPACE, Resource, Wait
+from ciwait.model.plan import EVERY_NAMESPACE, NO_CLUSTER, Resource, Wait
 
 BLANK = Wait("", Resource(""))
 # Setting a key to one of these asks for nothing, so it fits any wait.
@@ -59,7 +60,9 @@ class Resolver:
         wait = with_settings(draft.base, settings)
         if unfit := [name for name in settings if not self._keeps(name, settings, wait, draft)]:
             wait = with_settings(draft.base, {k: v for k, v in settings.items() if k not in unfit})
-        wait = _finished(wait, wait.own_keys.union(draft.own))
+        wait = _finished(with_what_can_be_asked(wait, draft.own), wait.own_keys.union(draft.own))
+        if wait.context == NO_CLUSTER:
+            return [wait]
         contexts = settings["context"].value if "context" in settings else ()
         return [replace(wait, context=context) for context in contexts] or [wait]
 

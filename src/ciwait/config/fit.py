@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from ciwait.config.asking_fit import asking_misfit, url_misfit
 from ciwait.config.resources import known_kind
 from ciwait.config.values import LANGUAGES
 from ciwait.model.images import image_matches, parse_image
 from ciwait.model.kinds import WORKLOADS
-from ciwait.model.plan import EVERY_NAMESPACE, Wait
+from ciwait.model.plan import EVERY_NAMESPACE, Url, Wait
 
 REPLICATED = frozenset(name for _, name in WORKLOADS)
 RUNS_CONTAINERS = REPLICATED | {"Pod", "Job", "CronJob"}
@@ -23,7 +24,7 @@ _HAS_CONDITIONS = REPLICATED | {
 _SELECTING = ("selectors", "field-selector", "count")
 _ABOUT_A_LIVING_OBJECT = (
     *LANGUAGES,
-    *("min-ready", "generation", "image", "revision", "stable-for", "drain"),
+    *("min-ready", "generation", "image", "revision", "stable-for", "drain", "http", "log-line"),
 )
 # Keys whose fit depends on the wait. Every other key fits any wait.
 CONDITIONAL = frozenset((*_SELECTING, *_ABOUT_A_LIVING_OBJECT))
@@ -39,11 +40,15 @@ _HAS_REVISION = re.compile(
 def misfit(key: str, wait: Wait) -> str | None:
     """Why `key` cannot mean anything for this wait."""
     kind = known_kind(wait.resource)
+    if isinstance(wait.resource, Url):
+        return url_misfit(key, wait)
     if key in _SELECTING:
         one_object = wait.resource.name and wait.namespace != EVERY_NAMESPACE
         return "the resource already names one object" if one_object else None
     if wait.goal == "deleted":
         return "the wait is for deletion" if key in _ABOUT_A_LIVING_OBJECT else None
+    if key in ("http", "log-line"):
+        return asking_misfit(key, wait)
     if key == "min-ready":
         return _min_ready_misfit(wait, kind.name if kind else "")
     if key in ("image", "drain") and kind and kind.name not in RUNS_CONTAINERS:
@@ -54,10 +59,12 @@ def misfit(key: str, wait: Wait) -> str | None:
 
 
 def _min_ready_misfit(wait: Wait, kind: str) -> str | None:
-    if kind == "Pod":
-        return "the resource names one pod" if wait.resource.name else None
     if kind not in REPLICATED:
-        return "it is for pods, and for built-in workloads that have replicas"
+        if not wait.resource.name or wait.namespace == EVERY_NAMESPACE:
+            return None
+        if kind == "Pod":
+            return "the resource names one pod"
+        return "it is for sets, and for built-in workloads that have replicas"
     return None if wait.goal == "ready" else "on a workload it needs state: ready"
 
 
@@ -71,6 +78,8 @@ def is_inherited(key: str, wait: Wait, run_images: frozenset[str]) -> bool:
     kind, word = known_kind(wait.resource), wait.resource.kind.lower()
     if key in ("condition", "generation"):
         return not kind or kind.name in _HAS_CONDITIONS
+    if key == "min-ready":
+        return bool(kind and kind.name in REPLICATED | {"Pod"})
     if key == "revision":
         return bool(_HAS_REVISION.fullmatch(word))
     if key == "image":

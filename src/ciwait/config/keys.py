@@ -6,6 +6,8 @@ A new key needs a row in `KEYS` and a field of the same name on `Wait`.
 from typing import NamedTuple
 
 from ciwait.config import values
+from ciwait.config.fail_on import FAIL_ON, LOG_LINE
+from ciwait.config.http import HTTP
 from ciwait.config.logs import LOGS
 from ciwait.config.resources import NAMESPACE, RESOURCE
 from ciwait.config.values import BOOLEAN, DURATION, ValueType
@@ -45,7 +47,11 @@ KEYS = {key.name: key for key in (
         "a CEL expression that must be true"),
     Key("state", values.choice("ready", "exists", "deleted"), "exists",
         "the state to reach (ready, if nothing else is asked)"),
-    Key("fail-on", values.FAIL_ON, "condition=Degraded",
+    Key("http", HTTP, "/healthz",
+        "a GET that the app must answer", live=False),
+    Key("log-line", LOG_LINE, "consumer joined",
+        "a regex that each pod must have logged"),
+    Key("fail-on", FAIL_ON, "condition=Degraded",
         "a check that fails the wait when it holds"),
     Key("timeout", DURATION, "10m",
         "how long from the run's start; 0 checks once (5m)"),
@@ -56,7 +62,7 @@ KEYS = {key.name: key for key in (
     Key("count", values.whole_number(1), "3",
         "fewest objects that a selector must match (1)", live=False),
     Key("min-ready", values.MIN_READY, "75%",
-        "how many replicas or pods are enough (all)"),
+        "how many replicas or matches are enough (all)"),
     Key("generation", values.whole_number(1), "7",
         "pass only from this generation on"),
     Key("image", values.IMAGE, "shop/api:1.4.2",

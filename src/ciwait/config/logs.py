@@ -1,7 +1,6 @@
 """The `logs` key. Each sub-key is a setting of its own, so that they merge one by one."""
 
 import re
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from ciwait.config import values
 from ciwait.config.given import Given
 from ciwait.config.problems import Findings, quoted
+from ciwait.config.regexes import read_regex
 from ciwait.config.tree import Map
 from ciwait.model.errors import BadValue
 from ciwait.model.plan import Logs
@@ -16,22 +16,6 @@ from ciwait.model.plan import Logs
 PREFIX = "logs."
 REGEX_FOR = "logs.regex."
 SKIP_REGEX_FOR = "logs.skip-regex."
-
-# Go's syntax, which werf charts use, where Python's differs.
-_GO_SYNTAX = {
-    "[:alnum:]": "0-9A-Za-z",
-    "[:alpha:]": "A-Za-z",
-    "[:blank:]": r" \t",
-    "[:digit:]": "0-9",
-    "[:lower:]": "a-z",
-    "[:punct:]": r"!-/:-@\[-`{-~",
-    "[:space:]": r"\s",
-    "[:upper:]": "A-Z",
-    "[:word:]": r"\w",
-    "[:xdigit:]": "0-9A-Fa-f",
-    r"\z": r"\Z",
-    "(?<": "(?P<",
-}
 
 
 def parse_container(name: str) -> str:
@@ -42,18 +26,6 @@ def parse_container(name: str) -> str:
 
 def parse_containers(text: str) -> tuple[str, ...]:
     return tuple(parse_container(name.strip()) for name in text.split(","))
-
-
-def read_regex(given: Given) -> str:
-    written = given.text(code=True)
-    pattern = re.sub(r"\\.|\[:\w+:\]|\(\?<(?=\w)", lambda m: _GO_SYNTAX.get(m[0], m[0]), written)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
-        message = f"{quoted(written)} is not a regular expression: {error}"
-        raise given.refuse(message, "escape literal punctuation with a backslash") from None
-    return pattern
 
 
 def _containers(given: Given) -> tuple[str, ...]:

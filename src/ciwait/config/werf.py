@@ -7,6 +7,7 @@ from typing import Any
 from ciwait.config import logs, values
 from ciwait.config.given import Given
 from ciwait.config.problems import Findings, closest, quoted, suggest
+from ciwait.config.regexes import read_regex
 from ciwait.config.settings import PROBE_PATIENCE_FOR, Setting, Settings
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue
@@ -59,15 +60,15 @@ ANNOTATIONS: dict[str, tuple[str, _Read]] = {
     "skip-logs": ("logs.mode", _one_of(_SKIP_LOGS)),
     "skip-logs-for-containers": ("logs.skip-containers", _containers),
     "show-logs-only-for-containers": ("logs.containers", _containers),
-    "log-regex": ("logs.regex", logs.read_regex),
-    "log-regex-skip": ("logs.skip-regex", logs.read_regex),
+    "log-regex": ("logs.regex", read_regex),
+    "log-regex-skip": ("logs.skip-regex", read_regex),
     "show-logs-only-for-number-of-replicas": ("logs.replicas", values.whole_number(0).read),
     "show-service-messages": ("events", _one_of(_GO_BOOLEANS)),
 }
 # The rest of the annotation's name is a container's.
 PER_CONTAINER: dict[str, tuple[str, _Read]] = {
-    "log-regex-for-": (logs.REGEX_FOR, logs.read_regex),
-    "log-regex-skip-for-": (logs.SKIP_REGEX_FOR, logs.read_regex),
+    "log-regex-for-": (logs.REGEX_FOR, read_regex),
+    "log-regex-skip-for-": (logs.SKIP_REGEX_FOR, read_regex),
     "ignore-readiness-probe-fails-for-": (PROBE_PATIENCE_FOR, _go_duration(0)),
 }
 

@@ -62,7 +62,8 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
     cause = ending.cause or (assessment and assessment.cause) or Cause.NOT_READY
     if ending.status != "error":
         headline = f"{tracker.wait.name} {ending.how}: {tracker.outlook.message}"
-        details.append(kubectl(cluster.context, "", "api-resources"))
+        exchange = assessment.exchange if assessment else ()
+        details += exchange or [kubectl(cluster.context, "", "api-resources")]
         return Diagnosis(cause, headline, tuple(details))
     details.append(Detail("server", cluster.api.server))
     if tracker.outlook.output:

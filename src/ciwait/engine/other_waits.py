@@ -8,6 +8,7 @@ from ciwait.engine.deploy import Deploy
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.plan import Wait
+from ciwait.rules.asking import is_not_listening_yet
 from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_of
 
 
@@ -78,7 +79,11 @@ class OtherWaits:
         may_recur = bool(assessment and any(fault.may_recur for _, fault in assessment.faults))
         _mark(self.open, tracker, is_open and wait.blocking)
         # What is itself waiting for the workloads cannot be what they, or a missing object, need.
-        may_help = comes_up and not tracker.latest.awaits_rollout
+        may_help = comes_up and (
+            not tracker.latest.awaits_rollout or is_not_listening_yet(assessment)
+        )
+        if tracker in self.starting and comes_up and not may_help and tracker.life.has_waited:
+            self.last_passed = now  # it is up, and only its pass is still to come
         may_cure = may_help and not tracker.goal.only_adds_waits
         _mark(self.starting, tracker, may_cure and (faultless or bool(parts.starting)))
         _mark(self.at_fault, tracker, comes_up and (may_recur or not faultless))

@@ -2,6 +2,7 @@
 
 from ciwait.engine.tracker import Tracker
 from ciwait.model.kinds import JOB, POD, WORKLOADS, built_in
+from ciwait.model.plan import NO_CLUSTER
 
 _RUN_PODS = WORKLOADS | {(JOB.group, JOB.name), (POD.group, POD.name)}
 
@@ -51,6 +52,8 @@ class Rollouts:
 def _is_rolling_out(tracker: Tracker) -> bool:
     wait = tracker.wait
     if not wait.blocking or wait.goal == "deleted" or tracker.latest.awaits_rollout:
+        return False
+    if wait.context == NO_CLUSTER:
         return False
     kind = built_in(wait.resource.kind, wait.resource.group)
     may_run_pods = kind is None or (kind.group, kind.name) in _RUN_PODS

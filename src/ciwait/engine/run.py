@@ -123,7 +123,7 @@ class Run:
                 tuple(wait.name for wait in self._plan.waits),
                 self._plan.sources,
                 tuple(dict.fromkeys(cluster.context for cluster in clusters if cluster.context)),
-                tuple(dict.fromkeys(namespaces)),
+                tuple(dict.fromkeys(filter(None, namespaces))),
                 max(wait.timeout for wait in waits),
             )
         )

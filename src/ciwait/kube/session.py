@@ -73,6 +73,12 @@ class Session:
     def uses_token(self) -> bool:
         return bool(self._accepted and self._accepted[0].authorization.startswith("Bearer "))
 
+    def relay(self, path: str, headers: Mapping[str, str], timeout: float) -> HTTPResponse:
+        """Any response. A 401 renews no credential, and silence drops no connection."""
+        own = HTTPHeaderDict(self._headers)
+        own.update(headers)
+        return self._request(self.server + path, own, self._credentials.get(), timeout)
+
     @contextmanager
     def explaining(self, timeout: float) -> Iterator[None]:
         try:
@@ -94,7 +100,7 @@ class Session:
         self._credentials.source.close()
         self._client.close()
 
-    def _send(
+    def _request(
         self, url: str, headers: HTTPHeaderDict, credential: Credential, timeout: float
     ) -> HTTPResponse:
         if self._closed:
@@ -104,9 +110,15 @@ class Session:
             headers["Authorization"] = credential.authorization
         client = self._client_for(credential)
         limit = min(max(timeout, _SHORTEST_TIMEOUT), _LONGEST_TIMEOUT)
-        with self.explaining(timeout):
-            answer = client.request("GET", url, headers, _request_timeout=(limit, limit))  # type: ignore[no-untyped-call]
+        answer = client.request("GET", url, headers, _request_timeout=(limit, limit))  # type: ignore[no-untyped-call]
         response: HTTPResponse = answer.response
+        return response
+
+    def _send(
+        self, url: str, headers: HTTPHeaderDict, credential: Credential, timeout: float
+    ) -> HTTPResponse:
+        with self.explaining(timeout):
+            response = self._request(url, headers, credential, timeout)
         if 200 <= response.status < 300:
             self._accepted = (credential, time.time())
             return response

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from ciwait.kube.advice import NO_FILE, advice
 from ciwait.model.options import Connection
+from ciwait.model.plan import NO_CLUSTER
 
 if TYPE_CHECKING:
     from urllib3 import HTTPResponse
@@ -118,6 +119,10 @@ class Transport:
         """Which may expire during the run."""
         return self._session.uses_token
 
+    def relay(self, path: str, headers: Mapping[str, str], timeout: float) -> "HTTPResponse":
+        """For what the server passes on to an app: no status is taken to be the cluster's."""
+        return self._session.relay(path, headers, timeout)
+
     def holdup(self) -> str:
         """Why requests cannot be sent yet, if so: for a deadline that falls during a login."""
         return self._session.holdup()
@@ -132,6 +137,10 @@ class Transport:
 
 def connect(connection: Connection, context: str | None, environ: Mapping[str, str]) -> Transport:
     """Reads the configuration and checks it. Uses no network and runs no plugin."""
+    if context == NO_CLUSTER:
+        from ciwait.kube.asking.runner import RunnerTransport
+
+        return RunnerTransport(environ)
     from ciwait.kube.kubeconfig import MissingFile
     from ciwait.kube.profile import choose_profile
     from ciwait.kube.session import Session

@@ -8,6 +8,7 @@ from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
+from ciwait.model.records import Detail
 from ciwait.model.verdict import Verdict
 
 
@@ -77,6 +78,9 @@ class Assessment:
     left_out: tuple[str, ...] = ()  # those of the notes that name what a selector left out
     was_deleted: bool = False  # absent now, but seen earlier in the run
     is_past_hope: bool = False  # nothing has failed, but waiting on could only time out
+    awaits_answer: bool = False  # it is only waiting for a request that is under way
+    exchange: tuple[Detail, ...] = ()  # with the app, for the diagnosis
+    http_values: tuple[object, ...] = ()  # what each `jsonpath` under `http` saw
 
     @property
     def faults(self) -> list[tuple[Finding, Fault]]:

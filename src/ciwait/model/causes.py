@@ -70,6 +70,11 @@ class Cause(StrEnum):
     NOT_READY = "not-ready", "not ready"
     NOT_STABLE = "not-stable", "not stable yet"
     CONDITION_UNMET = "condition-unmet", "condition not met"
+    HTTP_STATUS = "http-status", "wrong HTTP status"
+    HTTP_CONTENT = "http-content", "wrong HTTP content"
+    HTTP_NO_ANSWER = "http-no-answer", "no HTTP answer"
+    HTTP_PORT = "http-port", "no port to ask", Severity.TERMINAL
+    LOG_LINE_MISSING = "log-line-missing", "log line not printed"
     STALE_STATUS = "stale-status", "status is stale"
     NO_STATUS = "no-status", "no status"
     VERSION_NOT_ARRIVED = "version-not-arrived", "version has not arrived"

@@ -11,6 +11,7 @@ FailMode = Literal["hope", "immediate", "ignore"]
 Origin = Literal["wait", "manifest", "all"]
 
 EVERY_NAMESPACE = "*"
+NO_CLUSTER = ""  # the context of a URL
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +25,33 @@ class Resource:
 
 
 @dataclass(frozen=True, slots=True)
+class Url(Resource):
+    """Its `name` is the address as it may be shown."""
+
+    kind: str = "URL"
+    group: str | None = ""
+    address: str = field(default="", repr=False)
+    login: tuple[str, str] | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     """`Ready=True`, `{.status.phase}=Bound` or a CEL expression."""
 
     language: Literal["condition", "jsonpath", "cel"]
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class HttpCheck:
+    path: str | None = None
+    port: int | str | None = None
+    scheme: str | None = None
+    status: tuple[int, ...] = ()  # empty: any 2xx
+    contains: tuple[str, ...] = ()
+    jsonpath: tuple[Check, ...] = ()
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    insecure: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +101,10 @@ class Wait:
     field_selector: str | None = None
     checks: tuple[Check, ...] = ()
     state: State | None = None  # as given; see `goal`
+    http: tuple[HttpCheck, ...] = ()
+    log_line: tuple[str, ...] = ()
     fail_on: tuple[Check, ...] = ()
+    fail_on_log_line: tuple[str, ...] = ()
     timeout: float = 300
     creation_timeout: float | None = None  # None: the default window
     optional: bool = False
@@ -111,7 +137,8 @@ class Wait:
     @property
     def goal(self) -> State:
         """The state to reach, beside `checks`."""
-        return self.state or ("exists" if self.checks else "ready")
+        asks_the_app = self.http or self.log_line
+        return self.state or ("exists" if self.checks and not asks_the_app else "ready")
 
     @property
     def from_manifest(self) -> bool:

@@ -95,6 +95,7 @@ class WaitResult:
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     timeline: tuple[Progress, ...] = ()
+    values: tuple[object, ...] = ()  # JSON: what each `jsonpath` check saw
 
 
 @dataclass(frozen=True, slots=True)

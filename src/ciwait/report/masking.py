@@ -66,8 +66,8 @@ class Mask:
     def _any(self, value: Any) -> Any:
         if type(value) is str:
             return self._message(value)
-        if type(value) is tuple:
-            return tuple(map(self._any, value))
+        if type(value) in (tuple, list):
+            return type(value)(map(self._any, value))
         if isinstance(value, dict):
             return {key: self._any(item) for key, item in value.items()}
         if isinstance(value, Detail) and value.label == "next":  # a command, made of names

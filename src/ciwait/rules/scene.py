@@ -9,6 +9,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
+from ciwait.model.questions import Question
 from ciwait.rules.memory import FirstValue, Memory, Recurrence, Stretch
 
 __all__ = ["Memory", "NoCluster", "Scene", "Snapshot"]
@@ -52,6 +53,12 @@ class Snapshot(Protocol):
     def kind_of(self, group: str, name: str) -> Kind | None: ...
 
     def status_schema(self, kind: Kind) -> StatusSchema | None: ...
+
+    def answer(self, question: Question[T]) -> T | None:
+        """An app's latest, if any. This never sets `loading`: a slow app is not a slow cluster."""
+
+    def ask(self, question: Question[T], *, linger: bool = False) -> None:
+        """Unless that is under way. `linger`: the answer may wait until there is news."""
 
 
 class Scene:
@@ -171,4 +178,10 @@ class NoCluster:
         return None
 
     def status_schema(self, kind: Kind) -> None:
+        return None
+
+    def answer(self, question: Question[T]) -> None:
+        return None
+
+    def ask(self, question: Question[T], *, linger: bool = False) -> None:
         return None

@@ -11,8 +11,9 @@ from ciwait.engine.goals.command_changes import CommandChanges
 from ciwait.engine.goals.deferred_waits import DeferredWaits
 from ciwait.engine.goals.goal import Goal, GoalOf
 from ciwait.engine.goals.objects import Objects
+from ciwait.engine.goals.url import UrlAnswers
 from ciwait.model.kinds import DEPLOYMENT
-from ciwait.model.plan import Plan, Resource, Wait
+from ciwait.model.plan import Plan, Resource, Url, Wait
 
 
 class Goals:
@@ -36,7 +37,7 @@ class Goals:
         ]
 
     def of(self, wait: Wait) -> Goal:
-        return Objects(wait)
+        return UrlAnswers(wait, wait.resource) if isinstance(wait.resource, Url) else Objects(wait)
 
     def _all_workloads(self, template: Wait) -> Goal:
         return AllWorkloads(template, self._plan.skips, self._added[template.context])

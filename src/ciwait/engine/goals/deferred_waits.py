@@ -11,7 +11,7 @@ from ciwait.engine.goals.goal import Look
 from ciwait.model.assessment import Assessment
 from ciwait.model.kinds import JOB, POD, WORKLOADS, Kind
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Wait
+from ciwait.model.plan import NO_CLUSTER, Wait
 from ciwait.model.query import Query
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.wait.assess import query_for
@@ -52,7 +52,7 @@ class DeferredWaits(CommandWatch):
 
 def _watched(wait: Wait, look: Look) -> Query | None:
     """None where there is nothing to gain by beginning early."""
-    if wait.goal == "deleted" or wait.one_of_several:
+    if wait.goal == "deleted" or wait.one_of_several or wait.context == NO_CLUSTER:
         return None
     kind = known_without_discovery(wait.resource)
     if kind is None and (catalog := look.snapshot.catalog()):

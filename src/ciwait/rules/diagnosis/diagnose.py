@@ -28,6 +28,7 @@ Sections = Sequence[Callable[[_About], Iterable[Detail]]]
 _OF_THE_WAIT: Sections[AboutWait] = (
     wait_state.origin,
     wait_state.last_state,
+    lambda about: about.case.assessment.exchange,
     wait_state.put_off,
     wait_state.left_out,
     wait_state.advice,

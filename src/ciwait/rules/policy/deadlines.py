@@ -12,6 +12,8 @@ from ciwait.model.records import Result, Status
 from ciwait.rules.policy.patience import Decision
 
 DEFAULT_WINDOW = 60
+# Past the deadline, an app still gets to answer what it has been asked for the first time.
+_ANSWER_PATIENCE = 20
 
 
 class Ending(NamedTuple):
@@ -57,6 +59,8 @@ def limits_of(
     # A stability period asks for just that: nothing happening.
     if wait.no_activity_timeout and presence.has_appeared and assessment.cause != Cause.NOT_STABLE:
         active_by = active_at + wait.no_activity_timeout
+    if assessment.awaits_answer:
+        deadline += _ANSWER_PATIENCE
     return Limits(deadline, appear_by, active_by)
 
 

@@ -13,6 +13,7 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import counted, some
 from ciwait.model.workloads import is_workload
+from ciwait.rules.asking import ask_the_app
 from ciwait.rules.gitops.follow import DeployerWalk
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
@@ -120,6 +121,7 @@ def _assess_present(
     walk.follow(findings)
     assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
     findings += walk.descendants
+    assessment = ask_the_app(assessment, wait, scene)
     if assessment.state == "ready":
         leaving = sorted(pod_set.undrained.union(left_out.get(LeftOut.TERMINATING, ())))
         hold = _last_hold(findings, leaving, assessment, wait, scene)
