@@ -10,7 +10,8 @@ from ciwait.config.schema import wait_file_schema
 from ciwait.config.settings import value_of
 from ciwait.config.values import DURATION, LANGUAGES
 from ciwait.expr.duration import format_duration
-from ciwait.model.plan import Logs, MinReady, Plan, Resource, Wait
+from ciwait.model.plan import HttpCheck, Logs, MinReady, Plan, Resource, Url, Wait
+from ciwait.model.questions import without_private_parameters
 from ciwait.model.shapes import Json
 from ciwait.model.words import plural
 from ciwait.report.stream import Stream, defuse, inert_json
@@ -78,12 +79,35 @@ def _key_json(wait: Wait, key: Key) -> Any:
     if key.name in LANGUAGES:
         return [check.text for check in value]
     if key.name == "fail-on":
-        return [{check.language: check.text} for check in value]
+        log_lines = [{"log-line": pattern} for pattern in wait.fail_on_log_line]
+        return [{check.language: check.text} for check in value] + log_lines
+    if key.name == "http":
+        return [_http_json(check, wait.resource) for check in value]
+    if key.name == "context":
+        return value or None
+    if isinstance(value, Url):
+        return {"url": value.name}
     if isinstance(value, MinReady):
         return f"{value.amount}%" if value.percent else value.amount
     if isinstance(value, Resource | Logs):
         return _fields_json(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _http_json(check: HttpCheck, resource: Resource) -> Json:
+    """Of headers, only the names."""
+    path = check.path or (None if isinstance(resource, Url) else "/")
+    fields = {
+        "path": path and without_private_parameters(path),
+        "port": check.port,
+        "scheme": check.scheme,
+        "status": check.status or "2xx",
+        "contains": check.contains,
+        "jsonpath": [each.text for each in check.jsonpath],
+        "headers": [name for name, _ in check.headers],
+        "insecure": check.insecure,
+    }
+    return {name: value for name, value in fields.items() if value}
 
 
 def _fields_json(value: Resource | Logs) -> Json:
@@ -117,12 +141,14 @@ def _details(wait: Wait) -> list[str]:
     for key in KEYS.values():
         if key.name in ("name", "resource"):
             continue
-        if key.name in _ALWAYS_SHOWN or value_of(wait, key) != value_of(BLANK, key):
+        if key.name in _ALWAYS_SHOWN or _key_json(wait, key) != _key_json(BLANK, key):
             lines += [f"  {key.name}: {text}" for text in _key_texts(wait, key)]
     return lines
 
 
 def _resource_text(resource: Resource) -> str:
+    if isinstance(resource, Url):
+        return f"{resource.name}, asked from this machine"
     kind = ".".join(filter(None, (resource.kind, resource.version, resource.group)))
     return f"{kind}/{resource.name}" if resource.name else kind
 

@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ciwait.model.plan import EVERY_NAMESPACE, Wait
+from ciwait.model.plan import EVERY_NAMESPACE, Url, Wait
 
 
 def default_name(wait: Wait) -> str:
+    if isinstance(wait.resource, Url):
+        return wait.resource.name or ""
     if wait.resource.name:
         return f"{wait.resource.kind}/{wait.resource.name}"
     selector = ",".join(filter(None, (*wait.selectors, wait.field_selector)))
@@ -21,6 +23,7 @@ def _namespace(wait: Wait) -> str:
 def _goal(wait: Wait) -> str:
     # Only conditions are spelt out: other expressions often hold a version or a commit.
     checks = [c.text if c.language == "condition" else c.language for c in wait.checks]
+    checks += [key for key, asks in (("http", wait.http), ("log-line", wait.log_line)) if asks]
     return " ".join(dict.fromkeys(checks)) or wait.goal
 
 

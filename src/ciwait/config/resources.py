@@ -8,6 +8,7 @@ from ciwait.config import values
 from ciwait.config.given import Given
 from ciwait.config.problems import Findings, quoted
 from ciwait.config.tree import RENDER_FIRST, Map
+from ciwait.config.urls import is_url, parse_url
 from ciwait.model.errors import BadValue
 from ciwait.model.kinds import Kind, built_in
 from ciwait.model.plan import EVERY_NAMESPACE, Resource
@@ -85,6 +86,8 @@ def named(resource: Resource, name: str) -> Resource:
 
 
 def parse_resource(text: str) -> Resource:
+    if is_url(text):
+        return parse_url(text)
     if text.count("/") > 1:
         hint = "write KIND/NAME or KIND.GROUP/NAME; the namespace is given apart"
         raise BadValue(f"{quoted(text)} has more than one /", hint)

@@ -47,7 +47,7 @@ def read_settings(given: Given, findings: Findings) -> Settings:
 
 def inline_node(key: Key, text: str) -> Node:
     """The text of a flag or annotation, which is YAML where the key takes a list or a mapping."""
-    listed = key.type.nests and re.match(r"\s*(\[|- )", text)
+    listed = key.type.nests in ("list", "mapping") and re.match(r"\s*(\[|- )", text)
     if listed or (key.type.nests == "mapping" and re.match(r"\s*(\{|[\w./-]+:\s)", text)):
         try:
             documents = list(parse_documents(str(text), key.name))
@@ -67,7 +67,7 @@ def with_settings(wait: Wait, settings: Settings) -> Wait:
         elif name.startswith(PROBE_PATIENCE_FOR):
             patience[name.removeprefix(PROBE_PATIENCE_FOR)] = value
         elif name not in LANGUAGES and name != "context":  # a wait is copied for each context
-            changes[KEYS[name].field] = value
+            changes[name.replace("-", "_")] = value
     if log_settings:
         changes["logs"] = logs.with_settings(wait.logs, log_settings)
     if patience:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from ciwait.config.given import Given
-from ciwait.config.problems import Findings, folded, quoted, suggest
+from ciwait.config.problems import folded, quoted, suggest
 from ciwait.config.tree import Map, is_null
 from ciwait.expr.checks import parse_check
 from ciwait.expr.duration import parse_duration
@@ -23,13 +23,13 @@ class ValueType(NamedTuple):
     read: Callable[[Given], Any]
     schema: Json
     metavar: str
-    # What a flag or annotation may hold as YAML. Such a flag also repeats.
-    nests: Literal["", "list", "mapping"] = ""
+    # What a flag or annotation may hold as YAML. Each of these lets the flag repeat.
+    nests: Literal["", "repeats", "list", "mapping"] = ""
 
 
 STRING: Json = {"type": "string", "minLength": 1}
 SCALAR: Json = {"type": ["string", "number", "boolean"], "minLength": 1}
-_VARIABLE: Json = {"type": "string", "pattern": r"\$\{"}
+VARIABLE: Json = {"type": "string", "pattern": r"\$\{"}
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "y", "1"), True)
 _BOOLEANS |= dict.fromkeys(("false", "no", "off", "n", "0"), False)
 
@@ -51,7 +51,7 @@ def spelt_any_way(properties: Json) -> Json:
     return {"type": "object", "properties": spellings, "additionalProperties": False}
 
 
-def _matching(pattern: str) -> Json:
+def matching(pattern: str) -> Json:
     return {"type": "string", "pattern": f"^({pattern})$"}
 
 
@@ -73,8 +73,8 @@ def parse_whole_number(text: str, least: int = 0) -> int:
 
 
 def whole_number(least: int) -> ValueType:
-    digits = _matching("[0-9]*[1-9][0-9]*" if least else "[0-9]+")
-    schema = any_of({"type": "integer", "minimum": least}, digits, _VARIABLE)
+    digits = matching("[0-9]*[1-9][0-9]*" if least else "[0-9]+")
+    schema = any_of({"type": "integer", "minimum": least}, digits, VARIABLE)
     return scalar(partial(parse_whole_number, least=least), schema, "N")
 
 
@@ -85,7 +85,7 @@ def choice(*words: str) -> ValueType:
                 return word
         raise BadValue(f"unknown value {quoted(text)}", suggest(text, words))
 
-    return scalar(parse, any_of({"enum": list(words)}, _VARIABLE), "|".join(words))
+    return scalar(parse, any_of({"enum": list(words)}, VARIABLE), "|".join(words))
 
 
 def _seconds(text: str) -> float:
@@ -183,51 +183,19 @@ def checks(language: Language, metavar: str) -> ValueType:
     return ValueType(partial(_checks, language), one_or_many(STRING), metavar, "list")
 
 
-def _prefixed_check(text: str) -> Check:
-    prefix, _, rest = text.partition("=")
-    for language in LANGUAGES:
-        if prefix.strip().lower() == language:
-            return parse_check(language, rest.strip())
-    raise BadValue(
-        f"{quoted(text)} does not say what to check", "start with condition=, jsonpath= or cel="
-    )
-
-
-def _fail_on_entry(given: Given) -> list[Check]:
-    if not isinstance(given.node, Map):
-        return [given.parse(_prefixed_check, code=True)]
-    findings = Findings()
-    found: list[Check] = []
-    fields = given.fields(LANGUAGES, findings)
-    for language in LANGUAGES:
-        if language in fields:
-            with findings.collecting():
-                found += _checks(language, fields[language])
-    findings.check()
-    return found
-
-
-def _fail_on(given: Given) -> tuple[Check, ...]:
-    return tuple(dict.fromkeys(check for entry in given.each(_fail_on_entry) for check in entry))
-
-
 _DURATION_TEXT = r"[0-9.]+|([0-9.]+(ns|us|µs|ms|s|m|h))+"
 _SELECTOR = one_or_many(
     any_of(STRING, {"type": "object", "additionalProperties": SCALAR | {"minLength": 0}})
 )
-_FAIL_ON_ENTRY = any_of(
-    spelt_any_way(dict.fromkeys(LANGUAGES, one_or_many(STRING))),
-    _matching("(condition|jsonpath|cel) *=.+"),
-)
 
 BOOLEAN = scalar(
     parse_boolean,
-    any_of({"type": "boolean"}, {"enum": [*_BOOLEANS, "True", "False", 0, 1]}, _VARIABLE),
+    any_of({"type": "boolean"}, {"enum": [*_BOOLEANS, "True", "False", 0, 1]}, VARIABLE),
     "",
 )
 DURATION = scalar(
     _seconds,
-    any_of({"type": "number", "minimum": 0}, _matching(_DURATION_TEXT), _VARIABLE),
+    any_of({"type": "number", "minimum": 0}, matching(_DURATION_TEXT), VARIABLE),
     "DURATION",
 )
 # Zero would end every wait at once, so it means what it does in most tools: no limit.
@@ -237,7 +205,7 @@ DURATION_OR_OFF = scalar(
     "DURATION",
 )
 MIN_READY = scalar(
-    _min_ready, any_of(whole_number(1).schema, _matching("([1-9][0-9]?|100) *%")), "N|PERCENT"
+    _min_ready, any_of(whole_number(1).schema, matching("([1-9][0-9]?|100) *%")), "N|PERCENT"
 )
 LABEL = scalar(_label, SCALAR, "TEXT")
 IMAGE = scalar(_image, STRING, "IMAGE")
@@ -247,4 +215,3 @@ SELECTORS = ValueType(_selectors, _SELECTOR, "SELECTOR", "mapping")
 FIELD_SELECTOR = ValueType(
     lambda given: _selector(parse_field_selector, given) or None, _SELECTOR, "SELECTOR", "mapping"
 )
-FAIL_ON = ValueType(_fail_on, one_or_many(_FAIL_ON_ENTRY), "CHECK", "mapping")

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from ciwait.engine.tracker import Tracker
 from ciwait.model.records import Diagnosis, WaitResult
+from ciwait.rules.asking.values import values_seen
 from ciwait.rules.diagnosis.roles import roles_for
 
 
 def wait_result(tracker: Tracker, now: float) -> WaitResult:
     wait, query, life = tracker.wait, tracker.goal.query, tracker.life
+    kind = query.kind if query else None
     return WaitResult(
         name=wait.name,
         status=life.status,
@@ -25,6 +27,7 @@ def wait_result(tracker: Tracker, now: float) -> WaitResult:
         warnings=tuple(tracker.warnings),
         notes=tracker.assessment.notes if tracker.assessment else (),
         timeline=tuple(tracker.timeline),
+        values=values_seen(tracker.assessment, wait, kind) if tracker.assessment else (),
     )
 
 

@@ -58,17 +58,33 @@ def _condition(check: Check, obj: Obj) -> tuple[Evaluation, _Read]:
 
 def _jsonpath(query: PathTest, obj: Obj, any_match: bool) -> tuple[Evaluation, _Read]:
     try:
-        found = search(query.path, obj.raw)
         read = _read_by(query.path, obj)
     except NoAnswer as error:
         return Evaluation(False, f"{query.label} {error}"), []
+    return evaluate_path(query, obj.raw, any_match=any_match, secret=is_secret(obj.raw)), read
+
+
+def evaluate_path(
+    query: PathTest, document: object, *, any_match: bool = False, secret: bool = False
+) -> Evaluation:
+    try:
+        found = search(query.path, document)
+    except NoAnswer as error:
+        return Evaluation(False, f"{query.label} {error}")
     fits = [_fits(query, value) for value in found.values]
     holds = any(fits) if any_match else bool(fits) and all(fits) and not found.gaps
-    if found.values and is_secret(obj.raw):
+    if found.values and secret:
         seen = "is as wanted" if holds else "is set, but not as wanted"
     else:
-        seen = _describe(found) + ("" if holds or is_secret(obj.raw) else _wanted(query, found))
-    return Evaluation(holds, f"{query.label} {seen}"), read
+        seen = _describe(found) + ("" if holds or secret else _wanted(query, found))
+    return Evaluation(holds, f"{query.label} {seen}")
+
+
+def values_at(query: PathTest, document: object) -> list[object]:
+    try:
+        return list(search(query.path, document).values)
+    except NoAnswer:
+        return []
 
 
 def _fits(query: PathTest, value: object) -> bool:

@@ -42,13 +42,18 @@ def explain_failure(error: BaseException, endpoint: Endpoint, timeout: float) ->
     for cause in causes:
         if problem := _lasting_problem(cause, endpoint):
             return CredentialsError(endpoint.redactor.clean(f"cannot use {route}: {problem}"))
-    reason = "the connection was closed before the answer was complete"
-    for cause in causes:  # the innermost that says something wins
-        reason = _reason(cause, timeout) or reason
+    reason = reason_for(error, timeout)
     refused = any(isinstance(cause, ConnectionRefusedError) for cause in causes)
     if refused and (endpoint.proxy or endpoint.address).is_this_machine:
         reason += advice(LOOPBACK, endpoint.environ)
     return Unreachable(f"{route}: {endpoint.redactor.clean(reason)[:_LONGEST_MESSAGE]}")
+
+
+def reason_for(error: BaseException, timeout: float) -> str:
+    reason = "the connection was closed before the answer was complete"
+    for cause in _causes(error):  # the innermost that says something wins
+        reason = _reason(cause, timeout) or reason
+    return reason
 
 
 def explain_status(
@@ -120,6 +125,8 @@ def _reason(cause: BaseException, timeout: float) -> str:
         return f"no answer for {timeout:.3g}s"
     if isinstance(cause, socket.gaierror | UnicodeError):
         return "the host name could not be resolved"
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return f"its TLS certificate is not trusted: {cause.verify_message.rstrip('.')}"
     if isinstance(cause, ssl.SSLError):
         code = getattr(cause, "reason", None) or "closed"
         hint = ": is it a plain http port?" if code in _NOT_TLS else ""

@@ -1,5 +1,6 @@
 """GitHub Actions: folded groups, annotations and step outputs."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -48,6 +49,7 @@ def step_outputs(run: RunResult, paths: Mapping[str, str], environ: Mapping[str,
         "duration": f"{run.duration:.1f}",
         "junit": _on_runner(paths.get("junit", ""), environ),
         "report": _on_runner(paths.get("report", ""), environ),
+        "values": json.dumps({wait.name: wait.values for wait in run.waits if wait.values}),
     }
     return "".join(_output(name, value) for name, value in values.items())
 

@@ -118,6 +118,7 @@ def _wait(wait: WaitResult, run: RunResult) -> _Fields:
         "diagnoses": [_diagnosis(diagnosis) for diagnosis in diagnoses],
         "warnings": wait.warnings,
         "notes": wait.notes,
+        "values": wait.values,
         "timeline": [_step(progress) for progress in wait.timeline],
     }
 

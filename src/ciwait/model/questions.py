@@ -1,0 +1,89 @@
+"""What is asked of an app, and what comes back. Times are seconds since the run's start."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+from urllib.parse import unquote
+
+A = TypeVar("A")
+
+_PRIVATE_PARAMETER = re.compile(
+    r"([?&][^=&?]*(?:token|key|secret|passw|auth|sig|credential)[^=&?]*=)([^&]+)", re.IGNORECASE
+)
+
+
+class Question(Generic[A]):
+    """`A` is the type of its answer. Equal questions share one."""
+
+
+class Route(NamedTuple):
+    """The way to an app in the cluster."""
+
+    namespace: str
+    service: str  # empty: the pod is asked
+    pod: str  # for a Service, one that a port-forward may ask in its place, if any
+    pod_port: int
+    pod_run: tuple[str, int]  # its uid and restarts: an earlier run's answer does not count
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    at: float  # when it was asked for
+    status: int = 0  # zero: the app gave no answer, and `problem` says why
+    body: str = ""
+    is_cut: bool = False  # the body goes on
+    location: str = ""  # of a redirect that was not followed
+    problem: str = ""
+    denied: bool = False  # the role allows neither the proxy nor a port-forward
+    only_on_loopback: bool = False
+    forwarded: str = ""  # why a port-forward stood in for the proxy
+
+
+@dataclass(frozen=True)
+class Get(Question[Answer]):
+    url: str = field(repr=False)  # in the cluster, its host is the Service's or the pod's name
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    accepted: tuple[int, ...] = ()  # a redirect among these is not followed
+    whole_body: bool = False
+    insecure: bool = False
+    route: Route | None = None  # None: it is asked from the runner
+
+
+@dataclass(frozen=True, slots=True)
+class LogScan:
+    """What all the reads of one log have found so far."""
+
+    at: float  # when the latest began
+    complete_at: float | None = None  # nothing printed before this has been missed
+    found: tuple[tuple[str, str], ...] = ()  # each pattern, and its first line
+    last_lines: tuple[str, ...] = ()
+    resume_from: float | None = None  # Unix time on the node's clock
+    problem: str = ""
+    is_gone: bool = False
+    denied: bool = False
+
+
+@dataclass(frozen=True)
+class LogSearch(Question[LogScan]):
+    """In one run of one container."""
+
+    namespace: str
+    pod: str
+    uid: str
+    container: str
+    run: int
+    previous: bool  # another run has begun since
+    patterns: tuple[str, ...]
+
+
+def climbs(path: str) -> bool:
+    """Such a path could lead out of the API server's proxy, into the API itself."""
+    return ".." in unquote(unquote(path.partition("?")[0])).replace("\\", "/").split("/")
+
+
+def without_private_parameters(address: str) -> str:
+    return _PRIVATE_PARAMETER.sub(r"\1[redacted]", address)
+
+
+def private_parameters(address: str) -> list[str]:
+    return [match[2] for match in _PRIVATE_PARAMETER.finditer(address)]

@@ -1,0 +1,175 @@
+"""`http`: which requests a wait makes, and what their answers add up to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ciwait.expr.selectors import selector_from_spec
+from ciwait.model.assessment import Assessment, Finding
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import POD, SERVICE
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Url, Wait
+from ciwait.model.pods import Pod
+from ciwait.model.query import Query
+from ciwait.model.words import some
+from ciwait.model.workloads import is_workload
+from ciwait.rules.asking.answers import Outcome, exchange_of, outcome_of
+from ciwait.rules.asking.requests import NoPort, Request, for_pod, for_service, for_url
+from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
+from ciwait.rules.asking.values import as_one_value
+from ciwait.rules.kinds.table import pods_of, replicas_of
+from ciwait.rules.memory import Stretch
+from ciwait.rules.objects.owners import by_owner, workload_of
+from ciwait.rules.pods.stability import not_held_long_enough
+from ciwait.rules.scene import Scene
+
+SAMPLE = 10  # pods of one workload, or of one set
+_ROLE = '{apiGroups: [""], resources: [services/proxy, pods/proxy, pods/portforward], verbs: [get]}'
+_WRONG_STATUS = Stretch()
+
+
+def assess_url(url: Url, wait: Wait, scene: Scene) -> Assessment:
+    requests = [for_url(check, url) for check in wait.http]
+    assessment = _answered(Assessment("ready", ""), requests, wait, scene, may_fail=False)
+    if assessment.state != "ready" or not wait.stable_for:
+        return assessment
+    if hold := not_held_long_enough((), wait.stable_for, scene):
+        message = f"{assessment.message}; {hold}"
+        return replace(assessment, state="waiting", message=message, cause=Cause.NOT_STABLE)
+    return assessment
+
+
+def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
+    findings = [f for f in ready.findings if f.verdict.state == "ready" and not f.verdict.final]
+    services = {f.obj: _pods_behind(f.obj, scene) for f in findings if f.obj.kind == SERVICE.name}
+    pods, total = _sample(findings)
+    try:
+        requests = [for_pod(check, pod) for check in wait.http for pod in pods]
+        requests += [
+            for_service(check, service, _oldest_ready(behind))
+            for check in wait.http
+            for service, behind in services.items()
+        ]
+    except NoPort as error:
+        return replace(ready, state="failed", message=str(error), cause=Cause.HTTP_PORT)
+    if not requests:
+        return _nobody_to_ask(ready, findings, scene)
+    rolling = _rolling_out([pod for behind in services.values() for pod in behind], scene)
+    if len(pods) < total:
+        ready = replace(ready, notes=(*ready.notes, f"asked {len(pods)} of {total} pods"))
+    assessment = _answered(ready, requests, wait, scene, may_fail=not rolling)
+    if rolling and assessment.state == "ready":
+        warning = f"{some(rolling)} has not rolled out, so an old pod may have answered"
+        return replace(assessment, warnings=(*assessment.warnings, warning))
+    return assessment
+
+
+def _answered(
+    ready: Assessment, requests: Sequence[Request], wait: Wait, scene: Scene, *, may_fail: bool
+) -> Assessment:
+    rolled_out_at = scene.rolled_out_at()
+    outcomes, unanswered = [], []
+    for request in requests:
+        answer = scene.snapshot.answer(request.get)
+        if answer:
+            outcomes.append(outcome_of(request, answer))
+        if not (answer and is_since(answer.at, rolled_out_at or scene.started, scene)):
+            unanswered.append(request)
+            scene.snapshot.ask(request.get)
+    wrong = [outcome for outcome in outcomes if outcome.cause]
+    # All are asked again, since they must hold together.
+    for outcome in outcomes if wrong or wait.stable_for else ():
+        ask_again(outcome.request.get, outcome.answer.at + INTERVAL, scene)
+    ready = replace(ready, http_values=_values(outcomes, wait), awaits_answer=bool(unanswered))
+    if wrong:
+        counts = may_fail and rolled_out_at is not None and wait.fail_mode != "ignore"
+        overdue = [outcome for outcome in wrong if counts and _is_overdue(outcome, wait, scene)]
+        return _wrong(ready, overdue or wrong, has_failed=bool(overdue))
+    if unanswered:
+        message = f"asking: {unanswered[0].brief}"
+        return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
+    said = "; ".join(dict.fromkeys(outcome.message for outcome in outcomes))
+    # At its own deadline it passes for now, and is asked again all the same.
+    if rolled_out_at is None and not scene.reached(scene.started + wait.timeout):
+        message = f"{said}; to be asked again once the run's workloads have rolled out"
+        return replace(ready, state="waiting", message=message, cause=None)
+    ways = {f"by a port-forward, as {o.answer.forwarded}" for o in outcomes if o.answer.forwarded}
+    message = "; ".join(filter(None, (ready.message, said)))
+    return replace(ready, message=message, notes=(*ready.notes, *sorted(ways)))
+
+
+def _is_overdue(outcome: Outcome, wait: Wait, scene: Scene) -> bool:
+    """Only an answer that was asked for after the grace can fail the wait."""
+    if outcome.cause != Cause.HTTP_STATUS:
+        return False
+    grace = Cause.HTTP_STATUS.grace if wait.grace is None else wait.grace
+    end = scene.since(_WRONG_STATUS, (outcome.request.target, outcome.request.check)) + grace
+    return is_since(outcome.answer.at, end, scene) and scene.reached(end)
+
+
+def _wrong(ready: Assessment, wrong: Sequence[Outcome], *, has_failed: bool) -> Assessment:
+    if denied := next((outcome for outcome in wrong if outcome.answer.denied), None):
+        why = f"may not ask {denied.request.target}: {denied.answer.problem}"
+        return Assessment("denied", f"{why}; a Role allows it with {_ROLE}", Cause.FORBIDDEN)
+    lead = wrong[0]
+    alike = sorted({outcome.request.target for outcome in wrong if outcome.message == lead.message})
+    is_the_waits_own = len(ready.findings) <= 1 and all(
+        finding.obj.ref == lead.request.target for finding in ready.findings
+    )
+    return replace(
+        ready,
+        state="failed" if has_failed else "waiting",
+        message=lead.message if is_the_waits_own else f"{some(alike)}: {lead.message}",
+        cause=lead.cause,
+        exchange=tuple(exchange_of(lead)),
+    )
+
+
+def _values(outcomes: Sequence[Outcome], wait: Wait) -> tuple[object, ...]:
+    """Pods that agree give one value."""
+    values = []
+    for check in wait.http:
+        answers = [outcome.values for outcome in outcomes if outcome.request.check == check]
+        for position in range(len(check.jsonpath)):
+            found = [each[position] for each in answers if each]
+            distinct = [each for index, each in enumerate(found) if each not in found[:index]]
+            values.append(as_one_value([value for each in distinct for value in each]))
+    return tuple(values)
+
+
+def _sample(findings: Sequence[Finding]) -> tuple[list[Pod], int]:
+    """And how many there are. The oldest are taken, so that scaling does not change the sample."""
+    groups = [_oldest_ready(finding.pods) for finding in findings if is_workload(finding.obj)]
+    matched = _oldest_ready([f.obj for f in findings if isinstance(f.obj, Pod)])
+    # A set's pods may be of several workloads, and each must be heard.
+    groups += [*by_owner(matched), [pod for pod in matched if not pod.owner]]
+    return [pod for group in groups for pod in group[:SAMPLE]], sum(map(len, groups))
+
+
+def _oldest_ready(pods: Sequence[Pod]) -> list[Pod]:
+    ready = (pod for pod in pods if pod.ready and not pod.deleting)
+    return sorted(ready, key=lambda pod: (pod.created or 0, pod.name))
+
+
+def _nobody_to_ask(ready: Assessment, findings: Sequence[Finding], scene: Scene) -> Assessment:
+    expected = [f.obj for f in findings if is_workload(f.obj) and replicas_of(f.obj).desired]
+    if not expected:
+        return replace(ready, warnings=(*ready.warnings, "http was not checked: no pod is running"))
+    if pods_of(expected[0], scene) is None:
+        return Assessment("denied", "may not read pods, which http needs", Cause.FORBIDDEN)
+    message = "no ready pod to ask"
+    return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
+
+
+def _pods_behind(service: Obj, scene: Scene) -> list[Pod]:
+    if not service.spec.get("selector"):
+        return []
+    labels = str(selector_from_spec({"matchLabels": service.spec["selector"]}))
+    found = scene.snapshot.find(Query(POD, service.namespace, labels=labels)) or ()
+    return [pod for pod in found if isinstance(pod, Pod)]
+
+
+def _rolling_out(pods: Sequence[Pod], scene: Scene) -> list[str]:
+    """The workloads of these pods that are still replacing them, in the run or not."""
+    workloads = filter(None, (workload_of(group[0], scene) for group in by_owner(pods)))
+    return sorted({each.ref for each in workloads if not replicas_of(each).rolled_out})

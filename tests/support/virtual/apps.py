@@ -1,0 +1,46 @@
+"""The apps of a virtual cluster. `cluster.app(get)` says what each GET is answered with."""
+
+import re
+
+from ciwait.kube.asking.read import QuestionRead
+from ciwait.kube.updates import Loaded
+from ciwait.model.errors import status_of
+from ciwait.model.questions import Answer, LogScan, LogSearch
+from tests.support.pods import container_id
+from tests.support.virtual.api import LATENCY, serves
+
+_LONGEST_FOLLOW = 15
+
+
+def says(status=200, body="", **fields):
+    return {"status": status, "body": body, **fields}
+
+
+@serves(QuestionRead)
+def question(reading, read):
+    at, cluster = reading.api.clock.now(), reading.cluster
+    if isinstance(read.question, LogSearch):
+        answer = yield from _search(reading, read, at)
+    else:
+        answer = Answer(at, **cluster.app(read.question))
+        yield LATENCY + cluster.faults.delay_for("app")
+    reading.post(Loaded(answer, at))
+
+
+def _search(reading, read, at):
+    cluster, search, before = reading.cluster, read.question, read.before or LogScan(at)
+    yield LATENCY
+    if error := cluster.faults.error_for("logs"):
+        status = status_of(error)
+        return LogScan(at, problem=str(error), denied=status == 403, is_gone=status == 404)
+    run = container_id({"metadata": {"uid": search.uid}}, f"{search.container}/{search.run}")
+    while True:
+        lines = [text for _, text in cluster.logs[run]]
+        matches = ((p, line) for p in search.patterns for line in lines if re.search(p, line))
+        found = tuple(dict(matches).items())
+        if not read.linger:
+            yield cluster.faults.delay_for("logs")
+            return LogScan(at, at, found, tuple(lines[-10:]))
+        if found != before.found or reading.api.clock.now() > at + _LONGEST_FOLLOW:
+            return LogScan(at, before.complete_at, found, tuple(lines[-10:]))
+        yield 0.1
