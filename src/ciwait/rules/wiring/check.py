@@ -87,10 +87,8 @@ def _fault(breakage: Breakage, finding: Finding, scene: Scene) -> Fault:
     return Fault(
         cause,
         finding.obj,
-        breakage.both_sides,
+        "; ".join((breakage.both_sides, *breakage.evidence)),
         breakage.headline,
-        evidence="\n".join(breakage.evidence),
-        brief="; ".join(breakage.evidence),
         due=due,
         quiet=not _is_worth_telling(since, scene),
     )

@@ -1,6 +1,6 @@
 """An Ingress or a Gateway API route, and what it names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
@@ -8,24 +8,41 @@ from ciwait.model.kinds import INGRESS_CLASS, SECRET, SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_maps, as_text
+from ciwait.model.spelling import is_typo
 from ciwait.model.words import some
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.backends import Backend, backends_of
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, is_known_missing, other_names
 
 _MOST_PORTS = 8
+_MANY_PARTS = 3
+_MANAGED_BY = "app.kubernetes.io/managed-by"
 _CLASS = "kubernetes.io/ingress.class"
 
 
 def to_services(finding: Finding, scene: Scene) -> Iterator[Flaw]:
-    for backend in backends_of(finding.obj):
-        found = scene.snapshot.find(Query(SERVICE, backend.namespace, backend.name))
-        if found is None or scene.snapshot.loading:
+    answers = {
+        backend: scene.snapshot.find(Query(SERVICE, backend.namespace, backend.name))
+        for backend in backends_of(finding.obj)
+    }
+    if scene.snapshot.loading:
+        return
+    services = {b: next(iter(found), None) for b, found in answers.items() if found is not None}
+    breakages = {
+        backend: _missing_port(backend, service) if service else _missing_service(backend, scene)
+        for backend, service in services.items()
+    }
+    working = {backend.name for backend, breakage in breakages.items() if not breakage}
+    for backend, breakage in breakages.items():
+        if not breakage:
             continue
-        breakage = _missing_port(backend, found[0]) if found else _missing_service(backend, scene)
-        if breakage:
-            may_work = not backend.takes_traffic or (found and _nginx_finds(backend, found[0]))
-            yield Oddity(breakage.both_sides) if may_work else breakage
+        service = services[backend]
+        is_harmless = (
+            not backend.takes_traffic
+            or (service and _nginx_finds(backend, service))
+            or _is_an_optional_part(backend, service, working, scene)
+        )
+        yield Oddity(breakage.both_sides) if is_harmless else breakage
 
 
 def to_class_and_certificates(finding: Finding, scene: Scene) -> Iterator[Flaw]:
@@ -60,6 +77,27 @@ def _missing_port(backend: Backend, service: Obj) -> Breakage | None:
         Cause.BACKEND_NOT_FOUND,
         "routes to a port that its Service does not have",
         f"routes to port {backend.port}; {service.ref} has {offered}",
+    )
+
+
+def _is_an_optional_part(
+    backend: Backend, service: Obj | None, working: Set[str], scene: Scene
+) -> bool:
+    """A chart of many parts, such as Loki's, has a path for each, even those that are off."""
+    if backend.route.labels.get(_MANAGED_BY) != "Helm" or len(working) < _MANY_PARTS:
+        return False
+    if service:
+        return service.name in working
+    others = scene.snapshot.find_if_allowed(Query(SERVICE, backend.namespace)) or ()
+    unrouted = (other.name for other in others if other.name not in working)
+    return not any(
+        is_typo(backend.name, name) or _one_extends(backend.name, name) for name in unrouted
+    )
+
+
+def _one_extends(name: str, other: str) -> bool:
+    return any(
+        b.startswith(f"{a}-") or b.endswith(f"-{a}") for a, b in ((name, other), (other, name))
     )
 
 

@@ -65,6 +65,36 @@ def test_a_backend_that_does_no_harm_gets_a_warning(release, route):
     assert [text for text in warnings_of(release(*WEB, route).finish(0)) if "routes to" in text]
 
 
+def chart(parts, odd, port=8080, managed_by="Helm"):
+    """An Ingress with a path for each of `parts`, and one for `odd`."""
+    route = ingress(odd, port)
+    route["metadata"]["labels"] = {"app.kubernetes.io/managed-by": managed_by}
+    route["spec"]["rules"] += [ingress(part)["spec"]["rules"][0] for part in parts]
+    return route, *(service(name, {}) for name in (*parts, "shop-admin"))
+
+
+PARTS = "reader", "writer", "frontend"
+
+
+@pytest.mark.parametrize("objects", [chart(PARTS, "ruler"), chart(PARTS, "writer", 4318)])
+def test_a_large_charts_path_to_a_part_that_is_off_gets_a_warning(release, objects):
+    assert [text for text in warnings_of(release(*objects).finish(0)) if "routes to" in text]
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        pytest.param(chart(PARTS, "shop-amdin"), id="a typo"),
+        pytest.param(chart(PARTS, "admin"), id="renamed"),
+        pytest.param(chart(PARTS, "shop-admin", 81), id="its only path"),
+        pytest.param(chart(PARTS[:2], "ruler"), id="few parts"),
+        pytest.param(chart(PARTS, "ruler", managed_by="kubectl"), id="no chart"),
+    ],
+)
+def test_any_other_path_among_working_ones_fails(release, objects):
+    blames(release(*objects, args=["--grace=0"]).finish(), 1, "backend-not-found")
+
+
 def test_a_missing_class_or_certificate_gets_a_warning(release, cluster):
     cluster.put(resource("networking.k8s.io/v1", "IngressClass", "nginx"))
     route = ingress(port=80, ingressClassName="ngnix", tls=[{"secretName": "shop-tls"}])
