@@ -5,6 +5,7 @@ from functools import partial
 from math import inf
 
 from ciwait.cache.snapshot import ClusterSnapshot
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.goal import AddWait, Look
 from ciwait.engine.goals.objects import KIND_RETRY
 from ciwait.engine.goals.refusals import refusal
@@ -26,11 +27,12 @@ class Judge:
         plan: Plan,
         progress: ProgressLog,
         rollouts: Rollouts,
+        deploy: Deploy,
         add_wait: AddWait,
         hide: Callable[[SecretValues], None],
     ) -> None:
         self._plan, self._progress, self._add_wait = plan, progress, add_wait
-        self._rollouts, self._hide = rollouts, hide
+        self._rollouts, self._deploy, self._hide = rollouts, deploy, hide
 
     def look(self, tracker: Tracker, now: float) -> Look:
         snapshot = ClusterSnapshot(tracker.cluster, tracker, now)
@@ -41,7 +43,16 @@ class Judge:
         return Look(
             tracker.cluster,
             snapshot,
-            Scene(snapshot, started + now, started, rules, latest.memory, rolled_out_at, excused),
+            Scene(
+                snapshot,
+                started + now,
+                started,
+                rules,
+                latest.memory,
+                rolled_out_at,
+                excused,
+                self._deploy.deadline,
+            ),
             now,
             latest.presence.has_appeared,
             partial(self._warn, tracker),

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar, cast
 
 from ciwait.model.kinds import EVENT, Kind, StatusSchema
 from ciwait.model.objects import Obj
-from ciwait.model.plan import KindRule
+from ciwait.model.plan import KindRule, Wait
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
 from ciwait.model.questions import Question
@@ -73,6 +73,7 @@ class Scene:
         before: Memory | None = None,
         rolled_out_at: float | None = -inf,
         excused: Container[tuple[str, str]] = (),
+        deadline_after: Callable[[float], float] = lambda timeout: timeout,
     ) -> None:
         self.snapshot = snapshot
         self.now = now
@@ -83,6 +84,7 @@ class Scene:
         self._stretches: dict[tuple[Stretch, Hashable], float] = {}
         self._rolled_out_at = rolled_out_at
         self._excused = excused
+        self._deadline_after = deadline_after
         self.awaits_rollout = False
         self.wake_at = inf  # when time alone may change the verdict
         self.timer = -inf  # the latest timer that the verdict rests on
@@ -128,6 +130,10 @@ class Scene:
     def is_excused(self, obj: Obj) -> bool:
         """Is its own wait skipped, not blocking, or content with `min-ready`?"""
         return (obj.namespace, obj.ref) in self._excused
+
+    def deadline(self, wait: Wait) -> float:
+        """A timeout counts from the deploy's end, which may be during the run."""
+        return self.started + self._deadline_after(wait.timeout)
 
     def reached(self, moment: float) -> bool:
         if self.now < moment:

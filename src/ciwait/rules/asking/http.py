@@ -90,7 +90,7 @@ def _answered(
         return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
     said = "; ".join(dict.fromkeys(outcome.message for outcome in outcomes))
     # At its own deadline it passes for now, and is asked again all the same.
-    if rolled_out_at is None and not scene.reached(scene.started + wait.timeout):
+    if rolled_out_at is None and not scene.reached(scene.deadline(wait)):
         message = f"{said}; to be asked again once the run's workloads have rolled out"
         return replace(ready, state="waiting", message=message, cause=None)
     ways = {f"by a port-forward, as {o.answer.forwarded}" for o in outcomes if o.answer.forwarded}

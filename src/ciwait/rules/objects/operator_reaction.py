@@ -28,7 +28,7 @@ def held_for_reaction(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> V
     since = _unanswered_since(obj, scene)
     if since is None or verdict.state == "waiting" or since + TO_REACT <= scene.started:
         return verdict
-    if not scene.reached(min(since + TO_REACT, scene.started + wait.timeout)):
+    if not scene.reached(min(since + TO_REACT, scene.deadline(wait))):
         text = f"its status ({verdict.message}) is from before the last change to its spec"
         return waiting(text, Cause.STALE_STATUS)
     note = "its status has not changed since its spec did, so its operator may not have reacted"

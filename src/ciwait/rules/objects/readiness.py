@@ -107,7 +107,7 @@ def _custom(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
             return EXISTS
         # Some controllers, such as Velero's, write a declared status without the subresource.
         since = scene.since(_NO_STATUS, obj.uid)
-        if scene.reached(min(since + _FIRST_STATUS, scene.started + wait.timeout)):
+        if scene.reached(min(since + _FIRST_STATUS, scene.deadline(wait))):
             return ready(
                 "exists", warning="its kind declares a status, but it has none" if schema else ""
             )

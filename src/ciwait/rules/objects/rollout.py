@@ -53,7 +53,7 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     template = obj.spec.get("template")
     if scene.first(_TEMPLATE, obj.uid, template) != template:
         images = some([image for _, image in images_of(obj)])
-        changed = f"its pod template changed during the run, as in a rollback; it now has {images}"
+        changed = f"its pod template changed during the run; it now has {images}"
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
     if scene.first(_PASSED_AT_ONCE, obj.uid, scene.first_look and passes) and passes:

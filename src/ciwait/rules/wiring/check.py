@@ -82,7 +82,7 @@ def _fault(breakage: Breakage, finding: Finding, scene: Scene) -> Fault:
         since_nothing_can_mend = max(since, rolled_out_at)
         due_at = since_nothing_can_mend + grace_for(cause, wait)
         if wait.grace is None and breakage.grace is not None:
-            due_at = min(since_nothing_can_mend + breakage.grace, scene.started + wait.timeout)
+            due_at = min(since_nothing_can_mend + breakage.grace, scene.deadline(wait))
         due = scene.reached(due_at)
     return Fault(
         cause,
