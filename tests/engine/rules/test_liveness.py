@@ -5,6 +5,7 @@ import pytest
 from ciwait.model.errors import ApiError
 from tests.support.deploys import ONCE, SET, V2, blames, remarks
 from tests.support.manifests import container, deployment, stateful_set
+from tests.support.virtual.commands import deploying
 from tests.support.virtual.scripts import script, starts
 
 FAILED = "Liveness probe failed: dial tcp 10.0.0.7:9090: connect: connection refused"
@@ -136,3 +137,12 @@ def test_denied_events_do_not_hold_a_proven_probe(ciwait, cluster, site):
     site.settled(containers=[container(livenessProbe=LIKE_READINESS)])
     cluster.faults.deny("Event")
     assert ciwait("deploy/web").finish(0).seconds < 1
+
+
+def test_a_long_command_does_not_use_up_the_time_for_proof(ciwait, site):
+    def slow_deploy():
+        yield 400
+        site.apply(web(OF_ITS_OWN, play=is_killed()))
+
+    run = ciwait("--failures-allowed=0", command=deploying(slow_deploy), within=500)
+    blames(run, 1, "liveness-probe")

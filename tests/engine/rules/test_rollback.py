@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.deploys import SET, V1, V2, blames, documents, owned_by, remarks
 from tests.support.manifests import daemon_set, deployment, resource, stateful_set
+from tests.support.virtual.commands import deploying
 from tests.support.virtual.scripts import crashes, starts
 
 CRASH = crashes(log="KeyError: DATABASE_URL")
@@ -87,3 +88,27 @@ def test_a_wait_may_be_for_the_rollback(ciwait, cluster, site, flag):
     before = release(site)
     cluster.after(8, lambda: site.apply(before))
     ciwait("deploy/web", "--state=ready", flag).finish(0)
+
+
+@pytest.mark.parametrize("gate", [[], ["deploy/web"]])
+def test_a_command_may_roll_back_what_was_there_before_it(ciwait, site, gate):
+    before = release(site)
+
+    def undo():
+        yield 3
+        site.apply(before)
+
+    ciwait(*gate, command=deploying(undo)).finish(0)
+
+
+@pytest.mark.parametrize("gate", [[], ["deploy/web"]])
+def test_but_not_its_own_release(ciwait, site, gate):
+    site.settled()
+
+    def try_and_undo():
+        yield 3
+        site.apply(deployment("web", image=V2, play=CRASH))
+        yield 8
+        site.apply(deployment("web", play="settled"))
+
+    blames(ciwait(*gate, command=deploying(try_and_undo)), 1, "rolled-back", "KeyError")

@@ -33,9 +33,9 @@ def test_a_container_that_is_being_replaced_holds_for_as_long_as_that_takes(runs
     ("runs", "written", "passes_at"),
     [
         ("mirror.example/app:typo", -1, 0),
-        ("app:another-tag-of-it", -700, 0),
+        ("app:another-tag-of-it", -700, 10),
         ("app:another-tag-of-it", -1, 59),
-        ("sha256:" + "ab" * 32, -1, 4),
+        ("sha256:" + "ab" * 32, -1, 9),
     ],
 )
 def test_the_runtimes_own_name_for_an_image_is_no_edit(runs, written, passes_at):

@@ -1,41 +1,55 @@
 """A pod whose image is edited in place stays Ready until its old container has stopped."""
 
 from ciwait.model.images import parse_image
+from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.messages import is_kill_for_an_edit
 from ciwait.rules.scene import Scene
 
 # How long a kubelet may take to announce that it replaces a container, and to have done so.
-_TO_ANNOUNCE, _TO_REPLACE = 5, 60
+_TO_ANNOUNCE, _TO_REPLACE = 10, 60
+
+_FIRST_SEEN = FirstValue[float]()
 
 
-def image_not_started(pod: Pod, scene: Scene) -> str | None:
+def image_not_started(pod: Pod, wait: Wait, scene: Scene) -> str | None:
     """Says which container still runs the image from before an edit, if one does."""
     for container in pod.containers:
-        if container.state == "running" and _is_outdated(pod, container, scene):
+        if container.state == "running" and _is_outdated(pod, container, wait, scene):
             old = container.image if _names_another(container) else "the one before"
             return f"image {container.spec.image} has not started; it still runs {old}"
     return None
 
 
-def _is_outdated(pod: Pod, container: Container, scene: Scene) -> bool:
+def _is_outdated(pod: Pod, container: Container, wait: Wait, scene: Scene) -> bool:
     """A runtime may report any tag of an image, or its ID, so the name alone is not enough."""
-    edited = container.image_written is not None
-    if pod.owner and not edited:
+    written = container.image_written
+    if pod.generation == 1 or (pod.owner and written is None):
         return False
     differs = _names_another(container)
     if differs is False:
         return False
-    if differs and edited and (pod.generation or 0) > 1:
+    if _is_being_replaced(pod, container, scene):
         return True
-    for event in scene.events(pod) or ():
-        is_its_own = event.container == container.spec.name and is_kill_for_an_edit(event)
-        # One in the second that a run began is the run before's, if there was one.
-        if is_its_own and (not container.restarts or event.last > (container.started or 0)):
-            return True
-    # The same client may only have changed a label, so this much evidence must run out.
-    patience = _TO_REPLACE if differs else _TO_ANNOUNCE
-    return edited and not scene.reached((container.image_written or 0) + patience)
+    if written is not None and differs and pod.generation:
+        return True
+    if written is not None:  # its client may only have changed a label, so this must run out
+        return not scene.reached(written + (_TO_REPLACE if differs else _TO_ANNOUNCE))
+    if not differs or pod.generation:
+        return False
+    # An old server keeps the time of a client's first write, so nothing but the name may tell.
+    seen = scene.first(_FIRST_SEEN, (pod.uid, container.spec.image), scene.now)
+    return not scene.reached(min(seen + _TO_ANNOUNCE, scene.deadline(wait)))
+
+
+def _is_being_replaced(pod: Pod, container: Container, scene: Scene) -> bool:
+    # A kill in the second that a run began is the run before's, if there was one.
+    return any(
+        not container.restarts or event.last > (container.started or 0)
+        for event in scene.events(pod) or ()
+        if event.container == container.spec.name and is_kill_for_an_edit(event)
+    )
 
 
 def _names_another(container: Container) -> bool | None:

@@ -78,7 +78,7 @@ def _verdict(holds: Sequence[_Hold], notes: list[str], wait: Wait, scene: Scene)
     for hold in holds:
         if scene.reached(hold.until):
             continue
-        if hold.outlasts_deadline or not scene.reached(scene.started + wait.timeout):
+        if hold.outlasts_deadline or not scene.reached(scene.deadline(wait)):
             return _making_sure(hold.to_show)
         notes.append(f"the timeout left no time to make sure that {hold.to_show}")
     return replace(_READY_POD, notes=tuple(dict.fromkeys(notes))) if notes else _READY_POD

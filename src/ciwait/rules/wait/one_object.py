@@ -60,7 +60,7 @@ def _runs_old_image(obj: Obj, wait: Wait, scene: Scene) -> str | None:
         return None
     trusts_status = wait.goal == "ready" or any(seeks_health(check, obj) for check in wait.checks)
     matters = wait.image or (trusts_status and wait.check_generation)
-    return image_not_started(obj, scene) if matters else None
+    return image_not_started(obj, wait, scene) if matters else None
 
 
 def _against_the_goal(obj: Obj, wait: Wait, scene: Scene) -> Finding:

@@ -88,7 +88,7 @@ def awaits_replacement(findings: Sequence[Finding], wait: Wait, scene: Scene) ->
         size, gone_at = len(findings), None
     held = any(f.verdict.state != "ready" and f.obj.owner is None for f in findings)
     scene.remember(_Size(size, held, gone_at))
-    if gone_at is None or scene.reached(min(gone_at + _REPLACEMENT, scene.started + wait.timeout)):
+    if gone_at is None or scene.reached(min(gone_at + _REPLACEMENT, scene.deadline(wait))):
         return None
     return waiting("a pod went before it was ready; looking out for its replacement")
 
