@@ -5,6 +5,7 @@ import pytest
 from tests.support.deploys import SET, V1, V2, blames, documents, owned_by, remarks
 from tests.support.manifests import daemon_set, deployment, resource, stateful_set
 from tests.support.virtual.commands import deploying
+from tests.support.virtual.objects import merged
 from tests.support.virtual.scripts import crashes, starts
 
 CRASH = crashes(log="KeyError: DATABASE_URL")
@@ -52,6 +53,14 @@ def test_a_daemon_set_whose_old_pods_are_gone_is_told_by_its_history(ciwait, clu
     blames(ciwait("ds/web"), 1, "rolled-back", V2)
 
 
+def test_one_that_its_controller_never_saw_fails_too(ciwait, cluster, site):
+    live = site.settled()
+    changed = deployment("web", image=V2)["spec"]["template"]
+    cluster.put(merged(live, {"metadata": {"generation": 2}, "spec": {"template": changed}}))
+    cluster.after(8, lambda: site.apply(deployment("web", play="settled")))
+    blames(ciwait("deploy/web"), 1, "rolled-back", V2)
+
+
 def test_one_that_was_only_slow_fails_too(ciwait, cluster, site):
     before = release(site, play=starts(ready_after=100))
     cluster.after(8, lambda: site.apply(before))
@@ -73,7 +82,16 @@ def test_a_revert_of_a_release_that_has_long_been_broken_is_a_fix(ciwait, cluste
     assert "template changed" in remarks(ciwait("deploy/web").finish(0), "warnings")
 
 
-def test_unless_the_manifests_name_that_release(ciwait, cluster, site):
+def test_so_is_one_of_a_workload_that_is_scaled_to_zero(ciwait, cluster, site):
+    site.apply(deployment("web", 0))
+    cluster.sleep(600)
+    site.apply(deployment("web", 0, image=V2))
+    site.apply(deployment("db", play=starts(ready_after=20)))
+    cluster.after(8, lambda: site.apply(deployment("web", 0)))
+    ciwait("deploy/web", "deploy/db").finish(0)
+
+
+def test_an_old_release_that_the_manifests_name_is_still_gated(ciwait, cluster, site):
     before = release(site)
     cluster.sleep(200)
     cluster.after(8, lambda: site.apply(before))

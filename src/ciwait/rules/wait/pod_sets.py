@@ -27,7 +27,7 @@ from ciwait.rules.wait.versions import not_arrived
 
 # How long a pod that was deleted before it was ready gets to be replaced.
 _REPLACEMENT = 3
-_PODS_TO_EXPLAIN = 3  # a rollback with
+_PODS_TO_EXPLAIN = 3  # whose faults are kept, in case of a rollback
 
 
 @dataclass(slots=True)

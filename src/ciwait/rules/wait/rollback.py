@@ -4,7 +4,7 @@ Only a gated revision can be undone: one that the wait names, or whose pods are 
 from any other is a deploy like the next, such as a revert that a GitOps controller applies late.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from ciwait.model.assessment import Finding, excused
@@ -20,7 +20,7 @@ from ciwait.model.words import some
 from ciwait.rules.kinds.deployment import template_of
 from ciwait.rules.kinds.table import pods_of, workload_rules
 from ciwait.rules.objects.readiness import stale_status
-from ciwait.rules.pods.revisions import RECENT, REVISION_HASH, TEMPLATE_HASH, children
+from ciwait.rules.pods.revisions import RECENT, REVISION_HASH, TEMPLATE_HASH, OwnedPods, children
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import seeks_health
 from ciwait.rules.wait.versions import image_drift
@@ -28,6 +28,7 @@ from ciwait.rules.wait.versions import image_drift
 
 class _Revision(NamedTuple):
     finding: Finding  # the latest that showed a fault, else the first
+    was_observed: bool
     is_gated: bool
     earlier: Set[str]  # the hashes of the old pods that it found
 
@@ -40,17 +41,12 @@ class _Replaced(NamedTuple):
 def remember_revision(finding: Finding, scene: Scene) -> None:
     """For each finding on a workload that has the version that its wait names."""
     obj, wait = finding.obj, finding.wait
-    if not workload_rules(obj).rolls_out or stale_status(obj, wait):
-        return
     known = scene.recall(_Revision, obj.uid)
-    if known and _same_template(known.finding.obj, obj):
+    if known and known.was_observed and _same_template(known.finding.obj, obj):
         if any(not fault.quiet for fault in finding.faults):
             scene.remember(known._replace(finding=finding), obj.uid)
-    elif _asks_for_health(obj, wait):
-        owned = pods_of(obj, scene)
-        current, old = (owned.current, owned.old + owned.leaving) if owned else ([], [])
-        earlier = _hashes(old) - _hashes(current)
-        scene.remember(_Revision(finding, _is_gated(obj, current, wait, scene), earlier), obj.uid)
+    elif workload_rules(obj).rolls_out and _asks_for_health(obj, wait):
+        scene.remember(_new_revision(finding, scene), obj.uid)
 
 
 def rolled_back(obj: Obj, wait: Wait, scene: Scene) -> Finding | None:
@@ -70,17 +66,30 @@ def rolled_back(obj: Obj, wait: Wait, scene: Scene) -> Finding | None:
     )
 
 
+def _new_revision(finding: Finding, scene: Scene) -> _Revision:
+    owned = pods_of(finding.obj, scene) or OwnedPods(finding.obj)
+    current, old = owned.current, owned.old + owned.leaving
+    observed = not stale_status(finding.obj, finding.wait)
+    if not observed:  # its controller has made no pod of it yet
+        current, old = [], old + current
+    earlier = _hashes(old) - _hashes(current)
+    return _Revision(finding, observed, _is_gated(finding, current, scene), earlier)
+
+
 def _asks_for_health(obj: Obj, wait: Wait) -> bool:
     """Any other check may be waiting for the rollback itself."""
     asks = wait.goal == "ready" or bool(wait.checks)
     return asks and all(seeks_health(check, obj) for check in wait.checks)
 
 
-def _is_gated(obj: Obj, pods: Iterable[Pod], wait: Wait, scene: Scene) -> bool:
+def _is_gated(finding: Finding, pods: Sequence[Pod], scene: Scene) -> bool:
+    obj, wait = finding.obj, finding.wait
     if wait.image or wait.generation is not None:
         return True
     if wait.manifest_images:
         return not any(image_drift(obj, wait))
+    if not pods:  # they are yet to come, unless it is scaled to zero
+        return finding.verdict.state != "ready"
     return all((pod.created or 0) >= scene.started - RECENT for pod in pods)
 
 
