@@ -30,6 +30,8 @@ inputs:
     default: ciwait-junit.xml
   report:
     description: Where to write the JSON report.
+  evidence:
+    description: A folder for the logs, events and objects of what did not pass.
   args:
     description: Any other arguments. They are split as a shell would, and never run by one.
 

@@ -4,6 +4,7 @@
 #   CIWAIT_RESOURCES  such as "deployment/api job/migrate"
 #   CIWAIT_NAMESPACE  otherwise KUBE_NAMESPACE, or the context's
 #   CIWAIT_TIMEOUT    otherwise 5m
+#   CIWAIT_EVIDENCE   "true" keeps the logs, events and objects of what did not pass
 #   CIWAIT_ARGS       any other arguments, split at white space
 #   CIWAIT_IMAGE      otherwise the published image
 #   KUBE_CONTEXT      the agent's context, as "group/project:agent"; ciwait reads it itself
@@ -23,6 +24,7 @@
         namespace=${CIWAIT_NAMESPACE:-${KUBE_NAMESPACE:-}}
         if [ -n "$namespace" ]; then set -- "$@" "--namespace=$namespace"; fi
         if [ -n "${CIWAIT_TIMEOUT:-}" ]; then set -- "$@" "--timeout=$CIWAIT_TIMEOUT"; fi
+        if [ "${CIWAIT_EVIDENCE:-}" = true ]; then set -- "$@" --evidence=ciwait-evidence; fi
         while read -r file; do
           if [ -n "$file" ]; then set -- "$@" "--filename=$file"; fi
         done <<FILES
@@ -36,5 +38,6 @@
       - ciwait-junit.xml
       - ciwait-summary.md
       - ciwait-report.json
+      - ciwait-evidence
     reports:
       junit: ciwait-junit.xml

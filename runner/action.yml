@@ -31,6 +31,8 @@ inputs:
     default: ciwait-junit.xml
   report:
     description: Where to write the JSON report.
+  evidence:
+    description: A folder for the logs, events and objects of what did not pass.
   args:
     description: Any other arguments. They are split as a shell would, and never run by one.
 
@@ -93,6 +95,7 @@ runs:
         INPUT_CREATION_TIMEOUT: ${{ inputs.creation-timeout }}
         INPUT_JUNIT: ${{ inputs.junit }}
         INPUT_REPORT: ${{ inputs.report }}
+        INPUT_EVIDENCE: ${{ inputs.evidence }}
         INPUT_ARGS: ${{ inputs.args }}
       # exec, because a cancelled job signals only the step's first process.
       run: exec "$CIWAIT_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/../entrypoint.py"

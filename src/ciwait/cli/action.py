@@ -41,6 +41,7 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     paths = [("filename", path) for path in _lines(inputs.get("file", ""))]
     paths.append(("junit", inputs.get("junit", DEFAULT_JUNIT)))
     paths.append(("report", inputs.get("report", "")))
+    paths.append(("evidence", inputs.get("evidence", "")))
     paths.append(("kubeconfig", "" if kubeconfig_text else kubeconfig))
     # Always `--flag=value`, so that a value which starts with a dash stays a value.
     flags = [f"--{flag}={_visible(path.strip(), seen)}" for flag, path in paths if path]

@@ -45,6 +45,7 @@ GROUPS = {
         Flag("junit", "PATH", "write JUnit XML"),
         Flag("summary", "PATH", "write a Markdown summary"),
         Flag("report", "PATH", "write a JSON report"),
+        Flag("evidence", "DIR", "save the logs, events and objects of what did not pass"),
         Flag("output", "text|json", "the format of stdout (text)", "o"),
         Flag("help", "", "show this help", "h"),
         Flag("version", "", "show the version"),

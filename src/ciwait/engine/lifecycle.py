@@ -5,7 +5,7 @@ from math import inf
 
 from ciwait.engine.activity import Activity
 from ciwait.engine.cures import Cures
-from ciwait.engine.diagnoses import diagnoses_of
+from ciwait.engine.diagnoses import Explainer
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.followed_logs import FollowedLogs
 from ciwait.engine.fresh_reads import FreshReads
@@ -18,6 +18,7 @@ from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, merge
 from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials
+from ciwait.model.options import RunOptions
 from ciwait.rules.policy.deadlines import (
     DEFAULT_WINDOW,
     Ending,
@@ -34,12 +35,18 @@ _WHILE_OTHERS_RETRY = 1
 
 class Lifecycle:
     def __init__(
-        self, judge: Judge, waits: OtherWaits, fresh: FreshReads, progress: ProgressLog
+        self,
+        judge: Judge,
+        waits: OtherWaits,
+        fresh: FreshReads,
+        progress: ProgressLog,
+        options: RunOptions,
     ) -> None:
         self.explaining: set[Tracker] = set()
         self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
         self._cures, self._activity = Cures(waits), Activity(judge, progress)
         self._fault_logs, self._followed_logs = FaultLogs(progress), FollowedLogs(progress)
+        self._explainer = Explainer(self._fault_logs, saves_evidence=options.saves_evidence)
         self._passed_explicitly: set[Tracker] = set()
 
     @property
@@ -234,10 +241,8 @@ class Lifecycle:
             self._passed_explicitly.add(tracker)
 
     def _explain(self, tracker: Tracker, now: float) -> float:
-        diagnoses = diagnoses_of(tracker, self._judge.look(tracker, now), self._fault_logs)
-        if diagnoses is None:
+        if not self._explainer.explain(tracker, self._judge.look(tracker, now)):
             return now + LOOK_AGAIN
-        tracker.diagnoses = diagnoses
         tracker.life.close()
         self.explaining.remove(tracker)
         return inf

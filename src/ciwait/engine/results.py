@@ -26,6 +26,7 @@ def wait_result(tracker: Tracker, now: float) -> WaitResult:
         diagnoses=_diagnoses_with_roles(tracker),
         warnings=tuple(tracker.warnings),
         notes=tracker.assessment.notes if tracker.assessment else (),
+        evidence=tracker.evidence,
         timeline=tuple(tracker.timeline),
         values=values_seen(tracker.assessment, wait, kind) if tracker.assessment else (),
     )

@@ -70,7 +70,7 @@ class Run:
         self._goals = Goals(plan, self._clusters, deploy)
         fresh = FreshReads(options.connect_timeout)
         judge = Judge(plan, progress, self._waits.rollouts, deploy, self._add_wait, audience.hide)
-        self._lifecycle = Lifecycle(judge, self._waits, fresh, progress)
+        self._lifecycle = Lifecycle(judge, self._waits, fresh, progress, options)
         self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
         self._rest_until = 0.0
         self._stopped = False

@@ -12,7 +12,7 @@ from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
-from ciwait.model.records import Diagnosis, Progress
+from ciwait.model.records import Diagnosis, Progress, SavedFile
 from ciwait.rules.policy.deadlines import Presence
 from ciwait.rules.policy.patience import Names
 from ciwait.rules.scene import Memory
@@ -56,6 +56,7 @@ class Tracker:
     outlook: Outlook = field(default_factory=Outlook)
     was_denied: bool = False
     diagnoses: tuple[Diagnosis, ...] = ()
+    evidence: tuple[SavedFile, ...] = ()
     warnings: list[str] = field(default_factory=list)
     timeline: list[Progress] = field(default_factory=list)
 

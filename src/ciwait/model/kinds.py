@@ -49,6 +49,7 @@ REPLICATION_CONTROLLER = Kind(
     "ReplicationController", "", "v1", "replicationcontrollers", aliases=("rc",)
 )
 SERVICE_ACCOUNT = Kind("ServiceAccount", "", "v1", "serviceaccounts", aliases=("sa",))
+NODE = Kind("Node", "", "v1", "nodes", False, ("no",))
 STORAGE_CLASS = Kind("StorageClass", "storage.k8s.io", "v1", "storageclasses", False, ("sc",))
 
 _ADMISSION, _RBAC, _NETWORKING = (
@@ -77,7 +78,7 @@ BUILT_IN = (
     SERVICE,
     Kind("Endpoints", "", "v1", "endpoints", aliases=("ep",)),
     SERVICE_ACCOUNT,
-    Kind("Node", "", "v1", "nodes", False, ("no",)),
+    NODE,
     Kind("PersistentVolume", "", "v1", "persistentvolumes", False, ("pv",)),
     CLAIM,
     REPLICATION_CONTROLLER,

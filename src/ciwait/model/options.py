@@ -31,6 +31,7 @@ class RunOptions:
     poll_interval: float = 1
     progress_interval: float = 30
     connect_timeout: float = 30
+    saves_evidence: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,3 +41,4 @@ class Outputs:
     report: str | None = None
     format: Literal["text", "json"] = "text"
     shared: bool = False  # a command writes to stdout too, so nothing there can be redrawn
+    evidence: str | None = None  # a folder

@@ -23,7 +23,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     writers = as_maps(meta.get("managedFields"))
     written = read_write_times(writers) if "." in group else None
     if not whole:
-        if kind != "ConfigMap":  # nothing else says when its data was written
+        if kind not in ("ConfigMap", "Secret"):  # nothing else says when its data was written
             meta.pop("managedFields", None)
         as_map(meta.get("annotations")).pop(_LAST_APPLIED, None)
     finalizers = meta.get("finalizers")

@@ -79,6 +79,15 @@ class Diagnosis:
 
 
 @dataclass(frozen=True, slots=True)
+class SavedFile:
+    """For `--evidence`."""
+
+    name: str
+    content: str = ""
+    missing: str = ""  # why there is no content
+
+
+@dataclass(frozen=True, slots=True)
 class WaitResult:
     name: str
     status: Status
@@ -96,6 +105,7 @@ class WaitResult:
     notes: tuple[str, ...] = ()
     timeline: tuple[Progress, ...] = ()
     values: tuple[object, ...] = ()  # JSON: what each `jsonpath` check saw
+    evidence: tuple[SavedFile, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ from functools import reduce
 from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.feed import Feed
-from ciwait.kube.logs import ExcerptRead, Follower, excerpt_of
+from ciwait.kube.logs import ExcerptRead, Follower, RunLogRead, excerpt_of
+from ciwait.kube.lookup import Lookup
 from ciwait.kube.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
 from ciwait.model.errors import ApiError, TooMany
 from ciwait.model.parse import parse_object
@@ -120,6 +121,16 @@ def _field(obj, path):
     return "" if value is None else str(value)
 
 
+@serves(Lookup)
+def lookup(reading, read):
+    query, cluster = read.query, reading.cluster
+    stored = cluster.stored(query.kind.name)
+    return reading.load(
+        query.kind.name, lambda: [_parsed(obj, query) for obj in stored if _matches(obj, query)]
+    )
+
+
+@serves(RunLogRead)
 @serves(ExcerptRead)
 def excerpt(reading, read):
     request, cluster = read.request, reading.cluster
@@ -130,7 +141,9 @@ def excerpt(reading, read):
             return nothing._replace(missing=f'missing (pods "{request.pod}" not found)')
         died = status.get("lastState", {}).get("terminated", {})
         moved_on = "running" in status["state"] and 0 < request.deaths <= status["restartCount"]
-        run = (died if moved_on else status).get("containerID")
+        run = (died if moved_on or (request.previous and not request.deaths) else status).get(
+            "containerID"
+        )
         return excerpt_of(request, [text for _, text in cluster.logs[run]])
 
     return reading.load("logs", look)

@@ -7,7 +7,7 @@ from ciwait.model.kinds import (
 )
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.verdict import ready
+from ciwait.model.verdict import IT_EXISTS, ready
 from ciwait.rules.kinds import (
     autoscaler,
     claim,
@@ -55,7 +55,7 @@ RULES: dict[tuple[str, str], KindRules] = {
     ("autoscaling", "HorizontalPodAutoscaler"): autoscaler.RULES,
 }
 
-EXISTS = ready("exists")
+EXISTS = ready(IT_EXISTS)
 _ANY_OTHER = KindRules(status=lambda obj, wait, scene: EXISTS, existence_is_enough=True)
 _WORKLOADS = {name: rules.workload for (_, name), rules in RULES.items() if rules.workload}
 

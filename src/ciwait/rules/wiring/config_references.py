@@ -1,14 +1,17 @@
 """The Secrets and ConfigMaps that a pod's spec names."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind
-from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
+from ciwait.model.objects import Obj
+from ciwait.model.shapes import Json, as_map, as_maps, as_text, as_time, dig
 
 _IN_ENV = {"configMapKeyRef": CONFIG_MAP, "secretKeyRef": SECRET}
 _IN_ENV_FROM = {"configMapRef": CONFIG_MAP, "secretRef": SECRET}
 _IN_VOLUMES = {"configMap": CONFIG_MAP, "secret": SECRET}
+_DATA = frozenset({"f:data", "f:binaryData", "f:stringData"})
 
 
 class ConfigReference(NamedTuple):
@@ -17,6 +20,7 @@ class ConfigReference(NamedTuple):
     optional: bool
     container: str
     read_at_start: bool  # the kubelet never updates what the container sees of it
+    keys: tuple[str, ...]  # those that it names
 
 
 def config_references(pod_spec: Json) -> Iterator[ConfigReference]:
@@ -40,6 +44,14 @@ def _named_in(
     for key, kind in kinds.items():
         reference = as_map(source.get(key))
         if name := as_text(reference.get("name") or reference.get("secretName")):
+            items = (reference, *as_maps(reference.get("items")))
+            keys = tuple(as_text(item["key"]) for item in items if "key" in item)
             yield ConfigReference(
-                kind, name, reference.get("optional") is True, container, at_start
+                kind, name, reference.get("optional") is True, container, at_start, keys
             )
+
+
+def data_written(config: Obj) -> float:
+    writers = as_maps(dig(config.raw, "metadata", "managedFields"))
+    times = (as_time(w.get("time")) for w in writers if _DATA & as_map(w.get("fieldsV1")).keys())
+    return max(filter(None, times), default=-inf)

@@ -5,16 +5,13 @@ from math import inf
 
 from ciwait.model.assessment import Finding
 from ciwait.model.kinds import CONFIG_MAP
-from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
-from ciwait.model.shapes import as_map, as_maps, as_time, dig
+from ciwait.model.shapes import as_map, dig
 from ciwait.model.words import counted
 from ciwait.rules.scene import Scene
-from ciwait.rules.wiring.config_references import config_references
+from ciwait.rules.wiring.config_references import config_references, data_written
 from ciwait.rules.wiring.flaws import Flaw, Oddity
-
-_DATA = frozenset({"f:data", "f:binaryData"})
 
 
 def to_config_maps(finding: Finding, scene: Scene) -> Iterator[Flaw]:
@@ -30,7 +27,7 @@ def to_config_maps(finding: Finding, scene: Scene) -> Iterator[Flaw]:
         if min(starts, default=inf) >= scene.started:
             continue  # they are newer than all that was applied before the run
         found = scene.snapshot.find_if_allowed(Query(CONFIG_MAP, workload.namespace, name))
-        written = _data_written(found[0]) if found else -inf
+        written = data_written(found[0]) if found else -inf
         if stale := sum(started < written for started in starts):
             yield Oddity(
                 f"{counted(stale, 'pod')} started before ConfigMap/{name} was last written,"
@@ -44,9 +41,3 @@ def _started(pod: Pod, containers: set[str]) -> float:
     own = (each for each in pod.containers if each.spec.name in containers)
     starts = (each.started or (each.exit and each.exit.started) for each in own)
     return min(filter(None, starts), default=inf)
-
-
-def _data_written(config_map: Obj) -> float:
-    writers = as_maps(dig(config_map.raw, "metadata", "managedFields"))
-    times = (as_time(w.get("time")) for w in writers if _DATA & as_map(w.get("fieldsV1")).keys())
-    return max(filter(None, times), default=-inf)
