@@ -1,4 +1,4 @@
-"""Makes docs/images/failing-summary.png from a real failing deploy.
+"""Makes docs/images/failing-summary.png from a real failed upgrade.
 
     npm install --prefix /tmp/css github-markdown-css
     .venv/bin/python scripts/summary_picture.py --kubeconfig ~/.kube/config \
@@ -31,10 +31,12 @@ waits:
 """
 SERVE = "echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp"
 CRASH = "echo loading settings; echo \"KeyError: 'DATABASE_URL'\"; exit 1"
+API = f'if [ -z "$DATABASE_URL" ]; then {CRASH}; fi; {SERVE}'
 
 
-def workload(kind, name, image, script, **spec):
+def workload(kind, name, image, script, variable="DATABASE_URL", **spec):
     container = {"name": name, "image": image, "command": ["sh", "-c", script]}
+    container["env"] = [{"name": variable, "value": "postgres://db/shop"}]
     pod = {"containers": [container], "terminationGracePeriodSeconds": 1}
     if kind == "Job":
         pod["restartPolicy"] = "Never"
@@ -49,7 +51,7 @@ def workload(kind, name, image, script, **spec):
     }
 
 
-def failing_summary(kubeconfig, image, folder):
+def failing_summary(kubeconfig, image, next_image, folder):
     environ = os.environ | {"KUBECONFIG": str(kubeconfig.resolve())}
 
     def kubectl(*args, objects=()):
@@ -63,13 +65,13 @@ def failing_summary(kubeconfig, image, folder):
 
     kubectl("create", "namespace", NAMESPACE)
     try:
-        kubectl("apply", "-f-", objects=[workload("Deployment", "api", image, SERVE, replicas=3)])
+        kubectl("apply", "-f-", objects=[workload("Deployment", "api", image, API, replicas=2)])
         if ciwait("deployment/api") != 0:
             sys.exit("The first release did not come up.")
         release = [
             workload("Job", "migrate", image, "sleep 10"),
             workload("Deployment", "web", image, f"sleep 4; {SERVE}", replicas=2),
-            workload("Deployment", "api", image, CRASH, replicas=3),
+            workload("Deployment", "api", next_image, API, "DATABASE_ULR", replicas=2),
         ]
         kubectl("apply", "-f-", objects=release)
         (folder / "ciwait.yaml").write_text(WAITS)
@@ -106,10 +108,13 @@ def main():
     parser.add_argument("--kubeconfig", type=Path, required=True)
     parser.add_argument("--css", type=Path, required=True, help="github-markdown-light.css")
     parser.add_argument("--image", default="busybox:1", help="an image with sh and httpd")
+    parser.add_argument("--next-image", default="busybox:stable", help="another such image")
     parser.add_argument("--browser", default="chromium")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        markdown = failing_summary(options.kubeconfig, options.image, Path(name))
+        markdown = failing_summary(
+            options.kubeconfig, options.image, options.next_image, Path(name)
+        )
         photograph(markdown, options.css, options.browser, Path(name), PICTURE)
     print(f"Wrote {PICTURE}")
 

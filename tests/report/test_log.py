@@ -119,18 +119,24 @@ def test_a_non_blocking_failure_is_a_warning():
     assert out.endswith("PASSED after 48s: 1 failed (non-blocking)\n")
 
 
-def test_github_gets_folded_evidence_and_an_annotation_on_the_waits_line(tmp_path):
+def test_github_gets_the_first_diagnosis_unfolded_and_an_annotation_on_the_waits_line(tmp_path):
     file = tmp_path / "a,b" / "ciwait.yaml"
     file.parent.mkdir()
     file.touch()
     result = run("failed", replace(API, location=Location(str(file), 4)))
     out = report(result, environ=GITHUB | {"GITHUB_WORKSPACE": str(tmp_path)}).out
-    assert re.search(r"^::group::error\[crash-loop].*\n(  .*\n){6}::endgroup::$", out, re.M)
+    assert re.search(r"^error\[crash-loop].*\n(  .*\n){6}\n::error", out, re.M)
     assert annotations(out) == [
         "::error file=a%2Cb/ciwait.yaml,line=4,title=Deployment/api failed%3A crash-loop::"
         f"Deployment/api keeps exiting with code 1%0A| loading settings%0A| {LAST_WORDS}"
     ]
     assert out.splitlines()[-1].startswith("FAILED")
+
+
+def test_github_gets_later_diagnoses_folded():
+    out = report(run("failed", crashed(1), crashed(2)), environ=GITHUB).out
+    (folded,) = re.findall(r"^::group::(.*)\n(?:  .*\n)+::endgroup::$", out, re.M)
+    assert "api-2" in folded
 
 
 def test_a_place_that_is_not_a_file_is_not_given_to_github_as_one():

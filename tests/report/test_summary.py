@@ -6,9 +6,11 @@ from tests.report.samples import API, FAILED, INVALID, LAST_WORDS, NEXT, crashed
 
 
 def test_the_summary_leads_with_the_verdict_and_its_cause():
-    heading, last_words, *_ = page(summary.render(FAILED))
+    heading, *rest = shown = page(summary.render(FAILED))
     assert text_of(heading) == "❌ Failed after 48s: Deployment/api keeps exiting with code 1"
-    assert LAST_WORDS in text_of(last_words)
+    above_the_table = rest[: rest.index(shown.find("table"))]
+    assert LAST_WORDS in "".join(map(text_of, above_the_table))
+    assert text_of(shown).count(LAST_WORDS) == 1
 
 
 def test_a_cause_that_repeats_the_verdict_goes_below_the_heading():
@@ -73,7 +75,7 @@ def test_a_log_too_long_for_any_summary_keeps_its_end():
     )
     assert len(text.encode()) < 1024 * 1024
     assert "earlier lines cut" in text
-    assert text.endswith(f"{LAST_WORDS}\n```\n")
+    assert f"{LAST_WORDS}\n```\n" in text
 
 
 def test_what_the_step_already_wrote_counts_against_the_limit(tmp_path):

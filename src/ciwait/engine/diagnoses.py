@@ -1,7 +1,9 @@
 """Completes the diagnosis of a wait that has ended badly."""
 
+from ciwait.engine.evidence import MOST_WAITS, evidence_of
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.goals.goal import Look
+from ciwait.engine.side_reads import SideReads, SideView
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Fault, Finding, deaths
 from ciwait.model.causes import Cause
@@ -13,8 +15,33 @@ from ciwait.rules.diagnosis.diagnose import Case, diagnose, kubectl
 _PATIENCE, _LOG_PATIENCE = 2, 4.5
 
 
-def diagnoses_of(tracker: Tracker, look: Look, logs: FaultLogs) -> tuple[Diagnosis, ...] | None:
-    """None while it is worth waiting for more evidence."""
+class Explainer:
+    def __init__(self, logs: FaultLogs, *, saves_evidence: bool) -> None:
+        self._logs, self._saves_evidence = logs, saves_evidence
+        self._reads, self._evidence_reads = SideReads(), SideReads()
+        self._saved: set[Tracker] = set()
+
+    def explain(self, tracker: Tracker, look: Look) -> bool:
+        """Gives the wait its diagnoses. False while it is worth waiting for more."""
+        lookups = SideView(self._reads, tracker, look.snapshot)
+        if not tracker.diagnoses:
+            tracker.diagnoses = _diagnoses(tracker, look, self._logs, lookups)
+        return self._save_evidence(tracker, look) and bool(tracker.diagnoses)
+
+    def _save_evidence(self, tracker: Tracker, look: Look) -> bool:
+        has_room = tracker in self._saved or len(self._saved) < MOST_WAITS
+        if not (self._saves_evidence and has_room and tracker.assessment):
+            return True
+        self._saved.add(tracker)
+        view = SideView(self._evidence_reads, tracker, look.snapshot)
+        tracker.evidence = evidence_of(tracker.assessment.findings, _faults(tracker), view)
+        return not view.loading or look.now - tracker.life.ended_at >= _PATIENCE
+
+
+def _diagnoses(
+    tracker: Tracker, look: Look, logs: FaultLogs, lookups: SideView
+) -> tuple[Diagnosis, ...]:
+    """Empty while more is on its way."""
     assessment, ending, query = tracker.assessment, tracker.life.ending, tracker.goal.query
     assert ending is not None
     if ending.status == "error" or assessment is None or query is None:
@@ -28,6 +55,7 @@ def diagnoses_of(tracker: Tracker, look: Look, logs: FaultLogs) -> tuple[Diagnos
         assessment,
         faults,
         logs.excerpts(tracker),
+        lookups,
         ending.how,
         ending.cause,
         f"for {awaited}, in case that was what it needed" if awaited else "",
@@ -35,10 +63,10 @@ def diagnoses_of(tracker: Tracker, look: Look, logs: FaultLogs) -> tuple[Diagnos
     )
     diagnoses = diagnose(case, look.scene)
     waited = look.now - tracker.life.ended_at
-    if (look.snapshot.loading and waited < _PATIENCE) or (
+    if ((look.snapshot.loading or lookups.loading) and waited < _PATIENCE) or (
         not logs_are_in and waited < _LOG_PATIENCE
     ):
-        return None
+        return ()
     for denied in look.snapshot.denied:
         if denied.kind == EVENT:  # near misses are a courtesy, and not worth a wider role
             tracker.deny(denied)

@@ -47,6 +47,17 @@ class ExcerptRead:
         reader.post(Loaded(excerpt, began))
 
 
+@dataclass(frozen=True, slots=True)
+class RunLogRead:
+    """The current or the previous run's log, just as the request says."""
+
+    request: LogRequest
+
+    def run(self, reader: Reader) -> None:
+        request, began = self.request, reader.client.now()
+        reader.post(Loaded(_excerpt(reader.client, request, previous=request.previous), began))
+
+
 def _runs_again(client: Client, request: LogRequest) -> bool:
     """Then the current log is a new run's, and says nothing about the death."""
     try:

@@ -5,6 +5,9 @@ from typing import Literal
 
 from ciwait.model.causes import Cause
 
+# The whole message for an object of which no more was asked. Reports count these together.
+IT_EXISTS = "exists"
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:

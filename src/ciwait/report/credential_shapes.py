@@ -12,7 +12,7 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64}(?:\w{6})?$", re.MULTILINE)
 _TOKEN = re.compile(
     r"""(?<![A-Za-z0-9])(?:
-      eyJ[\w-]{8,}+\.[\w.-]{8,}                                    # a JWT
+      eyJ[\w-]{8,4096}+\.[\w.-]{8,}                                # a JWT
     | (?:k8s-aws-v1\.|ya29\.|sha256~)[\w.=-]{16,}                  # EKS, Google, OpenShift
     | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35}                  # AWS and Google keys
     | (?:gh[pousr]|npm|hf|whsec|[sr]k_(?:live|test))_[A-Za-z0-9]{20,}

@@ -8,6 +8,7 @@ from ciwait.expr.duration import format_duration
 from ciwait.model.records import LogLines, Outstanding, Progress, Record, RunResult, Started, Step
 from ciwait.model.words import and_more, counted
 from ciwait.report import github, gitlab
+from ciwait.report.brevity import Brevity
 from ciwait.report.diagnoses import ShownDiagnosis, evidence, title, to_show
 from ciwait.report.result_words import BAD, how_it_ended, scope, step_label, step_message, tally
 from ciwait.report.stream import Stream, defuse
@@ -33,19 +34,22 @@ class Log:
         self._alike: Counter[tuple[int, Step, str]] = Counter()
         self._sections = count(1)
         self._has_progress = False
+        self._brevity = Brevity()
 
     def emit(self, record: Record) -> None:
         match record:
             case Progress():
                 if record.wait is None:
                     self._warned.add(record.message)
-                self._add_step(record)
+                for step in self._brevity.steps(record):
+                    self._add_step(step)
             case LogLines():
                 prefix = self._line(record.at, "log", f"{record.pod}/{record.container}", "| ")
                 self._add("".join([f"{prefix}{one_line(line)}\n" for line in record.lines]))
             case Outstanding():
-                self._add_outstanding(record)
+                self._add_outstanding(self._brevity.outstanding(record))
             case Started():
+                self._brevity.waits.update(record.waits)
                 self._name_width = min(max(map(len, record.waits), default=0), _WIDEST_NAME)
                 self._add(_opening(record) + "\n\n")
 
@@ -56,6 +60,8 @@ class Log:
 
     def end_progress(self, run: RunResult) -> None:
         """After this, other text may go to the same terminal."""
+        for step in self._brevity.counts(run.waits, run.duration):
+            self._add_row(step)
         for warning in run.warnings:
             if warning not in self._warned:
                 self._add_step(Progress(run.duration, "warning", None, warning))
@@ -67,7 +73,7 @@ class Log:
     def finish(self, run: RunResult) -> None:
         leading, repeats = to_show(run)
         for entry in leading:
-            self._add_diagnosis(entry)
+            self._add_diagnosis(entry, is_first=entry is leading[0])
         if repeats:
             self._add_repeats(repeats)
         if self._environ.get("GITHUB_ACTIONS"):
@@ -118,12 +124,16 @@ class Log:
         if (more := len(record.waits) - _MOST_OUTSTANDING) > 0:
             self._add(self._line(record.at, "still", None, and_more(more), _DIM) + "\n")
 
-    def _add_diagnosis(self, entry: ShownDiagnosis) -> None:
+    def _add_diagnosis(self, entry: ShownDiagnosis, *, is_first: bool) -> None:
         rows = evidence(entry.diagnosis)
         if len(entry.waits) > 1:
             rows.append(f"  {'affects':<6} {listed(entry.waits, 10)}")
         heading = title(entry.diagnosis, entry.level)
-        self._add_fold(self._paint(heading, _COLOURS[entry.level]), rows, collapsed=False)
+        heading = self._paint(heading, _COLOURS[entry.level])
+        if is_first and self._environ.get("GITHUB_ACTIONS"):
+            self._add("".join(f"{row}\n" for row in (heading, *rows, "")))
+        else:
+            self._add_fold(heading, rows, collapsed=False)
 
     def _add_repeats(self, repeats: list[ShownDiagnosis]) -> None:
         rows = [f"  {title(each.diagnosis, each.level)}" for each in repeats[:_MOST_REPEATS]]
@@ -133,7 +143,7 @@ class Log:
         self._add_fold(heading, rows, collapsed=True)
 
     def _add_fold(self, heading: str, rows: list[str], *, collapsed: bool) -> None:
-        """GitHub always collapses a group, and its annotations stay in view instead."""
+        """GitHub always collapses a group."""
         body = defuse("".join(f"{row}\n" for row in rows))
         if rows and self._environ.get("GITHUB_ACTIONS"):
             text = github.fold(heading, body)

@@ -83,6 +83,8 @@ class Mask:
                 continue
             if name in _NAMES:
                 self._names.add(value)
+            elif name == "evidence":  # it is large, so it is masked as it is written
+                changes[name] = ()
             elif name in _QUOTATIONS:  # together, since a key spans lines
                 lines = self.quotation("\n".join(value)).split("\n")
                 changes[name] = tuple(clip(line, LONGEST_LINE) for line in lines)

@@ -10,6 +10,7 @@ from ciwait.model.options import Outputs
 from ciwait.model.records import Record, RunResult, Started
 from ciwait.model.secrets import SecretValues
 from ciwait.report import files, github, summary
+from ciwait.report.evidence import Evidence
 from ciwait.report.json_report import JsonLog
 from ciwait.report.log import Log
 from ciwait.report.masking import Mask
@@ -36,7 +37,7 @@ class Reporter:
         self._environ = environ
         self._stdout, self._stderr = Stream(stdout), Stream(stderr)
         self._complaints: list[str] = []
-        self._mask = Mask()
+        self._mask, self._evidence_folder = Mask(), outputs.evidence
         self._log = _open_log(outputs, environ, self._stdout)
 
     def hide(self, secrets: SecretValues) -> None:
@@ -56,10 +57,14 @@ class Reporter:
                 import_module(FORMATS[name])
 
     def finish(self, result: RunResult) -> None:
+        saved = {wait.name: wait.evidence for wait in result.waits}
         result = self._mask.record(result)
         # Files come first, since a stalled reader of the log could block the rest.
         written = self._write_reports(result)
         self._write_step_files(result, written)
+        if folder := self._evidence_folder:
+            with self._complaining(f"--evidence {folder}"):
+                Evidence(folder, self._mask, self._environ).write(result, saved)
         with self._complaining("the log"):
             self._log.end_progress(result)
         self._print_reports(result)

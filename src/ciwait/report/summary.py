@@ -1,11 +1,13 @@
-"""The Markdown job summary: the verdict and its cause, a table of the waits, each diagnosis."""
+"""The Markdown job summary: the verdict and its diagnosis, a table of the waits, the rest."""
 
 from collections.abc import Iterable, Iterator
 from math import ceil
 
+from ciwait.model.kinds import JOB, WORKLOADS
 from ciwait.model.records import RunResult, WaitResult
 from ciwait.model.words import counted
-from ciwait.report.diagnoses import ShownDiagnosis, gist, printable_details, to_show
+from ciwait.report.brevity import only_existed, what_exists
+from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show
 from ciwait.report.markdown import fenced, inline
 from ciwait.report.result_words import is_red, scope, status_words, tally, took, worst_first
 from ciwait.report.text import clock, listed
@@ -18,6 +20,7 @@ _OPEN_ROWS = 10  # of a longer one
 _OPEN_REMARKS = 10
 _LONGEST_HEADING = 70
 _BAR_CELLS = 12
+_RUN_PODS = frozenset((JOB.name, *(name for _, name in WORKLOADS)))
 _ICONS = {
     "passed": "✅",
     "failed": "❌",
@@ -51,9 +54,10 @@ class _Budget:
 
 def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
     leading, repeats = to_show(run)
-    shown, folded = _split(worst_first(run.waits))
+    shown, folded = _split(_rows(run))
     remarks = list(_remarks(run))
-    head = _head(run, leading)
+    deciding = leading.pop(0) if run.exit_code and leading and not run.problems else None
+    head = _head(run, deciding)
 
     budget = _Budget(most_bytes - _FRAME_BYTES - len(head.encode()))
     problems = budget.take(
@@ -61,6 +65,7 @@ def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
         len(run.problems),
         "problems",
     )
+    first = budget.take([_details(deciding)], 1, "diagnoses") if deciding else ""
     table = _table(shown, run, budget)
     diagnoses = budget.take(map(_diagnosis, leading), len(leading), "diagnoses")
     notes = budget.take(remarks[:_OPEN_REMARKS], len(remarks), "notes")
@@ -75,6 +80,7 @@ def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
     parts = [
         head,
         problems,
+        first,
         table,
         _fold(f"{len(failed):,} more that did not pass", more_failed),
         _fold(counted(len(rest), "other wait"), more_rows),
@@ -86,33 +92,47 @@ def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
     return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
 
 
+def _rows(run: RunResult) -> list[WaitResult]:
+    """Workloads lead those that passed, and those that only had to exist share a row."""
+    waits = worst_first(run.waits)
+    waits.sort(key=lambda wait: wait.status == "passed" and wait.kind not in _RUN_PODS)
+    existing = list(filter(only_existed, waits))
+    if len(existing) < 2:
+        return waits
+    ended = max(wait.ended for wait in existing)
+    together = WaitResult(
+        f"{len(existing):,} objects", "passed", what_exists(existing), ended=ended
+    )
+    return [*(wait for wait in waits if not only_existed(wait)), together]
+
+
 def _split(waits: list[WaitResult]) -> tuple[list[WaitResult], list[WaitResult]]:
     """A long table would push the diagnoses off the screen, so its tail is folded."""
     if len(waits) <= _LONGEST_TABLE:
         return waits, []
-    if not is_red(waits[0]):  # what did not pass, then what took longest
-        waits = sorted(waits, key=lambda wait: (wait.status == "passed", -wait.ended))
+    if not is_red(waits[0]):  # what did not pass, then the workloads that took longest
+        waits = sorted(
+            waits, key=lambda w: (w.status == "passed", w.kind not in _RUN_PODS, -w.ended)
+        )
     return waits[:_OPEN_ROWS], waits[_OPEN_ROWS:]
 
 
-def _head(run: RunResult, entries: list[ShownDiagnosis]) -> str:
+def _head(run: RunResult, deciding: ShownDiagnosis | None) -> str:
     verdict = f"{run.result.replace('-', ' ').capitalize()} after {took(run.duration)}"
     icon = _ICONS[run.result]
     if run.result == "invalid":
         verdict = "Invalid input"
     elif not run.exit_code and all(wait.status == "skipped" for wait in run.waits):
         icon, verdict = _ICONS["warning"], "Passed, but nothing was checked"
-    last_words: list[str] = []
-    if run.exit_code and entries and not run.problems:
-        headline = inline(entries[0].diagnosis.headline, 600)
+    if deciding:
+        headline = inline(deciding.diagnosis.headline, 600)
         fits = len(headline) <= _LONGEST_HEADING and run.result.replace("-", " ") not in headline
         verdict += f": {headline}" if fits else f"\n\n<b>{headline}</b>"
-        last_words = gist(entries[0].diagnosis)
     contexts = tuple(dict.fromkeys(wait.context for wait in run.waits if wait.context))
     namespaces = tuple(dict.fromkeys(wait.namespace for wait in run.waits if wait.namespace))
     facts = " · ".join([tally(run), *map(inline, scope(contexts, namespaces))])
-    quote = fenced(last_words) if last_words else ""
-    return f"## {icon} {verdict}\n\n{quote}**ciwait** · {facts}"
+    cause = f" · <code>{inline(deciding.diagnosis.cause)}</code>" if deciding else ""
+    return f"## {icon} {verdict}\n\n**ciwait**{cause} · {facts}"
 
 
 def _table(waits: list[WaitResult], run: RunResult, budget: _Budget) -> str:
@@ -145,13 +165,15 @@ def _bar(wait: WaitResult, duration: float) -> str:
 
 
 def _diagnosis(entry: ShownDiagnosis) -> str:
-    diagnosis = entry.diagnosis
-    rows = []
+    heading = f"<code>{inline(entry.diagnosis.cause)}</code> {inline(entry.diagnosis.headline)}"
+    return f"### {_ICONS[entry.level]} {heading}\n\n{_details(entry)}"
+
+
+def _details(entry: ShownDiagnosis) -> str:
+    rows, blocks = [], []
     if len(entry.waits) > 1:
         rows.append(f"**affects** {inline(listed(entry.waits, 10))}")
-    heading = f"<code>{inline(diagnosis.cause)}</code> {inline(diagnosis.headline)}"
-    blocks = [f"### {_ICONS[entry.level]} {heading}\n\n"]
-    for detail in printable_details(diagnosis):
+    for detail in printable_details(entry.diagnosis):
         is_command = detail.label == "next"
         text = "" if is_command else "<br>".join(map(inline, detail.text.split("\n")))
         rows.append(f"**{inline(detail.label) or 'note'}** {text}".rstrip())
@@ -172,12 +194,20 @@ def _remarks(run: RunResult) -> Iterator[str]:
     warnings: dict[str, list[str]] = {}
     notes: dict[str, list[str]] = {}
     for wait in run.waits:
-        for shared, messages in ((warnings, wait.warnings), (notes, wait.notes)):
+        for shared, messages in ((warnings, _not_diagnosed(wait)), (notes, wait.notes)):
             for message in messages:
                 shared.setdefault(message, []).append(wait.name)
     for icon, shared in ((_ICONS["warning"], warnings), ("📝", notes)):
         for message, names in shared.items():
             yield f"- {icon} <b>{inline(listed(names))}</b>: {inline(message)}\n"
+
+
+def _not_diagnosed(wait: WaitResult) -> list[str]:
+    """A fault is warned of before it fails the wait."""
+    causes = [
+        d.text for each in wait.diagnoses for d in each.details if d.label == "cause" and d.text
+    ]
+    return [text for text in wait.warnings if not any(cause in text for cause in causes)]
 
 
 def _fold(label: str, body: str) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
@@ -27,6 +29,15 @@ def lineage(fault: Fault) -> Lineage:
     )
 
 
+class Lookups(Protocol):
+    """Reads that only add to a diagnosis, so a denial is not worth a warning or a wider role."""
+
+    def find(self, query: Query) -> Sequence[Obj] | None:
+        """None if it may not be read, or has not been yet."""
+
+    def kinds(self) -> Sequence[Kind]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     wait: Wait
@@ -35,6 +46,7 @@ class Case:
     assessment: Assessment
     faults: Sequence[tuple[Finding, Fault]]
     logs: Mapping[tuple[str, str, str], LogExcerpt]  # by fault group
+    lookups: Lookups
     timed_out: str = ""  # how: "timed out after 5m"
     cause: Cause | None = None  # where the engine knows better than the assessment
     put_off: str = ""

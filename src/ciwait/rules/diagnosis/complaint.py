@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.records import Detail
-from ciwait.model.words import some
 from ciwait.rules.diagnosis.case import AboutFault
 from ciwait.rules.kinds.claim import unbound_claims
 
@@ -14,11 +13,6 @@ def cause(about: AboutFault) -> Iterator[Detail]:
     fault = about.fault
     evidence = "" if fault.evidence == fault.summary else fault.evidence
     yield Detail("cause", fault.summary, tuple(evidence.splitlines()))
-
-
-def claims(about: AboutFault) -> Iterator[Detail]:
-    if unbound := claims_in_the_way(about):
-        yield Detail("claims", f"{some([claim.name for claim in unbound])}: not bound")
 
 
 def claims_in_the_way(about: AboutFault) -> list[Obj]:

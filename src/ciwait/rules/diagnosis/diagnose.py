@@ -7,12 +7,18 @@ from ciwait.model.assessment import Fault, merge
 from ciwait.model.causes import Cause
 from ciwait.model.records import Detail, Diagnosis
 from ciwait.rules.diagnosis import (
+    changes,
     complaint,
     events,
+    finalizers,
     logs,
+    missing_config,
     near_misses,
     next_command,
+    pod_spec,
     pods,
+    scheduling,
+    storage,
     wait_state,
 )
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
@@ -32,19 +38,26 @@ _OF_THE_WAIT: Sections[AboutWait] = (
     wait_state.put_off,
     wait_state.left_out,
     wait_state.advice,
+    changes.since_last_ready,
 )
 _OF_A_FAULT: Sections[AboutFault] = (
     pods.affected,
+    pod_spec.image,
     complaint.cause,
+    pod_spec.probe,
+    scheduling.demands,
+    missing_config.nearest,
     logs.first_failure,
     logs.excerpt,
-    complaint.claims,
+    storage.of_a_fault,
     events.of_a_fault,
     next_command.for_a_fault,
 )
 _OF_WHAT_HOLDS: Sections[AboutHeld] = (
     wait_state.held_by,
     pods.not_ready,
+    finalizers.holders,
+    storage.of_what_holds,
     events.of_what_holds,
     next_command.for_what_holds,
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import CLAIM
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
 from ciwait.model.records import Detail
@@ -45,9 +46,9 @@ def _events(objects: Sequence[Obj], case: Case, scene: Scene, quoted: str = "") 
             yield Detail("events", "missing (they could not be read)")
             return
         for event in sorted(events, key=lambda event: event.last):
-            telling = (
-                event.warning or is_probe_kill(event) or event.reason == "WaitForFirstConsumer"
-            )
+            # Why a claim is not bound is told in Normal events.
+            is_unbound = obj.kind == CLAIM.name and obj.status.get("phase") != "Bound"
+            telling = event.warning or is_probe_kill(event) or is_unbound
             repeats = (
                 (quoted and (quoted in event.message or gist(quoted) == gist(event.message)))
                 or event.message in case.assessment.message

@@ -7,7 +7,7 @@ from itertools import groupby
 from ciwait.model.clipping import LONGEST_UNMASKED, clip
 from ciwait.model.query import UNREAD
 from ciwait.rules.diagnosis.excerpt.folding import Piece, folded
-from ciwait.rules.diagnosis.excerpt.lines import Weight, is_frame, is_note, note, shape, weight
+from ciwait.rules.diagnosis.excerpt.lines import Gravity, gravity, is_frame, is_note, note, shape
 from ciwait.rules.diagnosis.excerpt.structured import unpacked
 
 LINES_READ = 2000
@@ -45,11 +45,11 @@ def telling(excerpt: Sequence[str], most: int = 1) -> list[str]:
     lines = [line for line in excerpt if line.strip() and not is_note(line)]
     said = [piece.lines[-1].strip() for piece in folded(lines) if not piece.is_stack]
     last = [line for line in said or lines if not is_frame(line)][-_NEAR_THE_END:]
-    worst = max(map(weight, last), default=Weight.ROUTINE)
+    worst = max(map(gravity, last), default=Gravity.ROUTINE)
     found = [
         f"{line} {following}".strip() if line.endswith(":") else line
         for line, following in zip(last, [*last[1:], ""], strict=False)
-        if weight(line) == worst
+        if gravity(line) == worst
     ]
     return found[-most:]
 
@@ -63,12 +63,13 @@ def differ(first: Sequence[str], last: Sequence[str]) -> bool:
 def _by_importance(pieces: list[Piece]) -> Iterator[int]:
     """Each distinct error, then what surrounds the errors, then lesser trouble."""
     latest = {shape(piece.lines[0]): n for n, piece in enumerate(pieces) if not piece.is_stack}
-    weights = {index: weight(pieces[index].lines[0]) for index in sorted(latest.values())}
+    gravities = {index: gravity(pieces[index].lines[0]) for index in sorted(latest.values())}
     # Whatever stands just above or below a stack trace is its message.
     errors = [
         index
-        for index in weights
-        if weights[index] == Weight.ERROR or any(p.is_stack for p in pieces[index + 1 : index + 2])
+        for index in gravities
+        if gravities[index] == Gravity.ERROR
+        or any(p.is_stack for p in pieces[index + 1 : index + 2])
     ]
     errors = _ends_first(errors)[: _MOST // 3]
     yield from errors
@@ -79,7 +80,7 @@ def _by_importance(pieces: list[Piece]) -> Iterator[int]:
                 break
         if index and pieces[index - 1].is_stack:  # Python's comes before its message
             yield index - 1
-    trouble = [index for index in weights if weights[index] == Weight.TROUBLE]
+    trouble = [index for index in gravities if gravities[index] == Gravity.TROUBLE]
     yield from _ends_first(trouble)[: _MOST // 6]
     yield from (index - 1 for index in errors if index)
 

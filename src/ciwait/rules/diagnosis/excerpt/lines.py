@@ -41,7 +41,7 @@ _VARYING = re.compile(r"[\da-f]*\d[\da-f]*")
 _NOTE = re.compile(r"\s*… [\d,]* ?(?:more|earlier)")
 
 
-class Weight(IntEnum):
+class Gravity(IntEnum):
     ROUTINE = 0
     TROUBLE = 1
     ERROR = 2
@@ -55,13 +55,13 @@ def is_library(frame: str) -> bool:
     return _LIBRARY.search(frame) is not None
 
 
-def weight(line: str) -> Weight:
+def gravity(line: str) -> Gravity:
     start = line[:_READ_OF_A_LINE]
     if is_frame(start) or is_note(start):
-        return Weight.ROUTINE
+        return Gravity.ROUTINE
     if _ERROR.search(start) and not _ROUTINE_LEVEL.match(start):
-        return Weight.ERROR
-    return Weight.TROUBLE if _TROUBLE.search(start) else Weight.ROUTINE
+        return Gravity.ERROR
+    return Gravity.TROUBLE if _TROUBLE.search(start) else Gravity.ROUTINE
 
 
 def shape(line: str) -> str:

@@ -1,0 +1,65 @@
+"""The nearest name or key to one that a pod's spec asks for in vain. Never any content."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import CLAIM, CONFIG_MAP, Kind
+from ciwait.model.objects import Obj
+from ciwait.model.pods import Pod
+from ciwait.model.query import Query
+from ciwait.model.records import Detail
+from ciwait.model.shapes import as_map, as_maps, dig
+from ciwait.model.spelling import similar
+from ciwait.model.words import some
+from ciwait.rules.diagnosis.case import AboutFault
+from ciwait.rules.diagnosis.pod_spec import spec_of
+from ciwait.rules.wiring.config_references import config_references
+
+_FEW = 8
+
+
+def nearest(about: AboutFault) -> Iterator[Detail]:
+    fault = about.fault
+    if fault.cause not in (Cause.MISSING_CONFIG, Cause.MISSING_VOLUME):
+        return
+    complained_of = set(re.findall(r"[\w.-]+", fault.summary))
+    wanted: dict[tuple[Kind, str], set[str]] = {}
+    for each in config_references(spec_of(about)):
+        if not each.optional and complained_of & {each.name, *each.keys}:
+            wanted.setdefault((each.kind, each.name), set()).update(each.keys)
+    claims = fault.obj.claims if isinstance(fault.obj, Pod) else ()
+    wanted |= {(CLAIM, name): set() for name in claims if name in complained_of}
+    for (kind, name), keys in wanted.items():
+        query = Query(kind, fault.obj.namespace)
+        found = about.case.lookups.find(query._replace(name=name, whole=kind == CONFIG_MAP))
+        if found:
+            yield from _keys(found[0], keys)
+        elif found is not None:
+            yield from _names(kind, name, about.case.lookups.find(query))
+
+
+def _names(kind: Kind, name: str, neighbours: Sequence[Obj] | None) -> Iterator[Detail]:
+    if close := similar(name, [each.name for each in neighbours or ()]):
+        yield Detail("near", f"there is a {kind.name} named {some(close)}")
+    elif neighbours is not None:
+        yield Detail("near", f"no {kind.name} in this namespace has a name like {name}")
+
+
+def _keys(config: Obj, wanted: set[str]) -> Iterator[Detail]:
+    if not (keys := _keys_of(config)):
+        return
+    for key in sorted(wanted - set(keys)):
+        spellings = {each.lower(): each for each in keys}
+        close = [spellings[each] for each in similar(key.lower(), list(spellings))]
+        has = f"the nearest is {close[0]}" if close else f"it has {some(keys, _FEW)}"
+        yield Detail("near", f"{config.ref} has no key {key}; {has}")
+
+
+def _keys_of(config: Obj) -> list[str]:
+    """A Secret's content is not read, but the record of its writers names each key."""
+    keys = {key for field in ("data", "binaryData") for key in as_map(config.raw.get(field))}
+    for writer in as_maps(dig(config.raw, "metadata", "managedFields")):
+        for field in ("f:data", "f:stringData"):
+            keys.update(key[2:] for key in as_map(dig(writer, "fieldsV1", field)) if key != ".")
+    return sorted(keys)

@@ -1,0 +1,119 @@
+"""What an unschedulable pod asks for, beside what the nodes have."""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import pow
+
+from ciwait.model.causes import Cause
+from ciwait.model.kinds import NODE
+from ciwait.model.objects import Obj
+from ciwait.model.query import Query
+from ciwait.model.records import Detail
+from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
+from ciwait.model.words import counted, some
+from ciwait.rules.diagnosis.case import AboutFault
+from ciwait.rules.diagnosis.pod_spec import containers_of, spec_of
+from ciwait.rules.diagnosis.template_diff import settings
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_QUANTITY = re.compile(r"(\d{1,20}(?:\.\d{1,20})?)(?:(m)|([kKMGTPE])(i?))?")
+_IMPLAUSIBLE_CORES = 50
+
+
+def demands(about: AboutFault) -> Iterator[Detail]:
+    if about.fault.cause != Cause.UNSCHEDULABLE:
+        return
+    spec = spec_of(about)
+    if asked := (*_requests(spec), *_placement(spec)):
+        yield Detail("asks", "of a node", asked)
+    nodes = about.case.lookups.find(Query(NODE))
+    if nodes and (offered := (*_room(spec, nodes), *_labels(spec, nodes), *_taints(nodes))):
+        yield Detail("nodes", counted(len(nodes), "node"), offered)
+
+
+def _requested(container: Json) -> Json:
+    resources = as_map(container.get("resources"))
+    return as_map(resources.get("limits")) | as_map(resources.get("requests"))
+
+
+def _requests(spec: Json) -> Iterator[str]:
+    for container in containers_of(spec):
+        name = as_text(container.get("name"))
+        if requested := _requested(container):
+            amounts = (_amount(key, as_text(value)) for key, value in requested.items())
+            yield f"container {name} requests {', '.join(amounts)}"
+        for port in as_maps(container.get("ports")):
+            if port.get("hostPort"):
+                yield f"container {name} needs host port {as_text(port['hostPort'])}"
+
+
+def _amount(resource: str, amount: str) -> str:
+    if resource == "cpu" and amount.isdigit() and _number(amount) >= _IMPLAUSIBLE_CORES:
+        return f"cpu {amount} (whole cores, unlike {amount}m)"
+    return f"{resource} {amount}"
+
+
+def _placement(spec: Json) -> Iterator[str]:
+    for key, value in as_map(spec.get("nodeSelector")).items():
+        yield f"nodeSelector {key}={as_text(value)}"
+    for each in _node_expressions(spec):
+        values = dict(settings(each))
+        words = (values.get(key) for key in ("key", "operator", "values"))
+        yield f"nodeAffinity {' '.join(filter(None, words))}"
+    for name in ("podAffinity", "podAntiAffinity"):
+        for term in as_maps(dig(spec, "affinity", name, _REQUIRED)):
+            yield f"{name} {_spelt_out(term)}"
+    for constraint in as_maps(spec.get("topologySpreadConstraints")):
+        if constraint.get("whenUnsatisfiable") == "DoNotSchedule":
+            yield f"topologySpreadConstraints {_spelt_out(constraint)}"
+    for toleration in as_maps(spec.get("tolerations")):
+        if not as_text(toleration.get("key")).startswith("node.kubernetes.io/"):  # every pod's
+            yield f"tolerates {_spelt_out(toleration)}"
+
+
+def _spelt_out(value: Json) -> str:
+    return ", ".join(f"{path} {text}" for path, text in settings(value))
+
+
+def _node_expressions(spec: Json) -> list[Json]:
+    terms = as_maps(dig(spec, "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms"))
+    return [each for term in terms for each in as_maps(term.get("matchExpressions"))]
+
+
+def _room(spec: Json, nodes: Sequence[Obj]) -> Iterator[str]:
+    for resource in dict.fromkeys(key for each in containers_of(spec) for key in _requested(each)):
+        amounts = (as_text(dig(node.status, "allocatable", resource)) for node in nodes)
+        most = max(amounts, key=_number)
+        if not _number(most):
+            yield f"none has {resource}"
+        else:
+            shown = f"{_number(most) / 2**30:.1f}Gi" if most.endswith("Ki") else most
+            yield f"the largest has {resource} {shown}, for all its pods together"
+
+
+def _labels(spec: Json, nodes: Sequence[Obj]) -> Iterator[str]:
+    keys = [
+        *as_map(spec.get("nodeSelector")),
+        *(as_text(e.get("key")) for e in _node_expressions(spec)),
+    ]
+    for key in dict.fromkeys(keys):
+        values = sorted({node.labels[key] for node in nodes if key in node.labels})
+        yield f"label {key} is {some(values, 6)}" if values else f"none has the label {key}"
+
+
+def _taints(nodes: Sequence[Obj]) -> Iterator[str]:
+    taints = {
+        f"{as_text(taint.get('key'))}={as_text(taint.get('value'))}:{as_text(taint.get('effect'))}"
+        for node in nodes
+        for taint in as_maps(node.spec.get("taints"))
+    }
+    if taints:
+        yield f"taints: {some(sorted(taints), 6)}"
+
+
+def _number(quantity: str) -> float:
+    if not (parts := _QUANTITY.fullmatch(quantity)):
+        return 0
+    amount, milli, prefix, binary = parts.groups()
+    power = "KMGTPE".index(prefix.upper()) + 1 if prefix else 0
+    return float(amount) * (0.001 if milli else 1) * pow(1024 if binary else 1000, power)

@@ -1,0 +1,137 @@
+"""How two pod templates differ, without any value that may be a secret."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
+from ciwait.model.words import some
+from ciwait.rules.pods.revisions import TEMPLATE_HASH
+
+_MOST_WORDS = 400  # of a command, which can be a whole script
+_SHOWN_WORDS = 16
+_MOST_PARTS = 6  # on one line
+_SECRET_FLAG = re.compile(r"-(?:a|p|[\w.-]*(?:pass|password|secret|token|key))", re.IGNORECASE)
+
+
+class Difference(NamedTuple):
+    field: str
+    text: str
+
+
+def differences(old: Json, new: Json) -> Iterator[Difference]:
+    before, after = _containers(old), _containers(new)
+    for name in after | before:
+        if name not in before or name not in after:
+            image = as_text((after | before)[name].get("image"))
+            yield Difference("container", f"{'+' if name in after else '-'} {name} ({image})")
+            continue
+        prefix = f"{name}: " if len(after) > 1 else ""
+        for field, text in _fields(before[name], after[name]):
+            yield Difference(field, prefix + text)
+    yield from _fields(_rest(old), _rest(new))
+
+
+def settings(value: object, path: str = "") -> Iterator[tuple[str, str]]:
+    """Each scalar with its path. A list's items go by their names, where they have them."""
+    if isinstance(value, list) and as_maps(value):
+        keys = [as_text(item.get("mountPath") or item.get("name")) for item in as_maps(value)]
+        is_named = all(keys) and len(set(keys)) == len(keys)
+        for index, (key, item) in enumerate(zip(keys, as_maps(value), strict=True)):
+            unnamed = {k: v for k, v in item.items() if v != key} if is_named else item
+            label = key if is_named else str(index) if len(keys) > 1 else ""
+            yield from settings(unnamed, _joined(path, label))
+    elif isinstance(value, dict):
+        if not value and path:
+            yield path, ""
+        for key, item in value.items():
+            if key != "httpHeaders":
+                yield from settings(item, _joined(path, key))
+    elif isinstance(value, list):
+        yield path, " ".join(words_of(value))
+    elif value is not None:
+        yield path, as_text(value).lower() if isinstance(value, bool) else as_text(value)
+
+
+def words_of(command: object) -> list[str]:
+    words = " ".join(map(as_text, command if isinstance(command, list) else ())).split()
+    return [
+        "[redacted]"
+        if _SECRET_FLAG.fullmatch(before) and not word.startswith(("-", "/", "$"))
+        else word
+        for before, word in zip(["", *words], words[:_MOST_WORDS], strict=False)
+    ]
+
+
+def _joined(path: str, key: str) -> str:
+    return ".".join(filter(None, (path, key)))
+
+
+def _containers(template: Json) -> dict[str, Json]:
+    spec = as_map(template.get("spec"))
+    listed = as_maps(spec.get("initContainers")) + as_maps(spec.get("containers"))
+    return {as_text(container.get("name")): container for container in listed}
+
+
+def _rest(template: Json) -> Json:
+    left_out = ("containers", "initContainers", "serviceAccount")  # the last is an old alias
+    spec = {k: v for k, v in as_map(template.get("spec")).items() if k not in left_out}
+    labels = as_map(dig(template, "metadata", "labels"))
+    labels = {key: value for key, value in labels.items() if key != TEMPLATE_HASH}
+    return spec | {"labels": labels, "annotations": dig(template, "metadata", "annotations")}
+
+
+def _fields(old: Json, new: Json) -> Iterator[Difference]:
+    for field in sorted(old | new, key=lambda field: field != "image"):
+        before, after = old.get(field), new.get(field)
+        if before != after and (before or after):
+            parts = list(_COMPARED_BY.get(field, _by_setting)(before, after))
+            yield Difference(field, some(parts, _MOST_PARTS) or "changed")
+
+
+def _by_setting(old: object, new: object) -> Iterator[str]:
+    before, after = dict(settings(old)), dict(settings(new))
+    for path in after | before:
+        if path in before and path in after and before[path] != after[path]:
+            yield f"{path} {before[path]} -> {after[path]}".strip()
+    for sign, these, others in (("-", before, after), ("+", after, before)):
+        for path in (path for path in these if path not in others):
+            yield " ".join(filter(None, (sign, path, these[path])))
+
+
+def _by_name(before: Json, after: Json) -> Iterator[str]:
+    yield from (f"- {name}" for name in before if name not in after)
+    yield from (f"+ {name}" for name in after if name not in before)
+    yield from (f"{name} changed" for name in after if before.get(name, after[name]) != after[name])
+
+
+def _annotations(old: object, new: object) -> Iterator[str]:
+    return _by_name(as_map(old), as_map(new))
+
+
+def _env(old: object, new: object) -> Iterator[str]:
+    before, after = ({as_text(v.get("name")): v for v in as_maps(env)} for env in (old, new))
+    for name in [name for name in after if before.get(name, after[name]) != after[name]]:
+        if "valueFrom" in before[name] and "valueFrom" in after[name]:  # places, and no values
+            was, now = before.pop(name)["valueFrom"], after.pop(name)["valueFrom"]
+            yield from (f"{name} {part}" for part in _by_setting(was, now))
+    yield from _by_name(before, after)
+
+
+def _command(old: object, new: object) -> Iterator[str]:
+    before, after = words_of(old), words_of(new)
+    for step, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        if step == "equal":
+            continue
+        # A value means little without its flag.
+        flag = int(step == "replace" and start > 0 and before[start - 1].startswith("-"))
+        was, now = _short(before[start - flag : end]), _short(after[new_start - flag : new_end])
+        yield {"replace": f"{was} -> {now}", "delete": f"- {was}", "insert": f"+ {now}"}[step]
+
+
+def _short(words: list[str]) -> str:
+    return " ".join(words[:_SHOWN_WORDS]) + (" …" if len(words) > _SHOWN_WORDS else "")
+
+
+_COMPARED_BY = {"env": _env, "command": _command, "args": _command, "annotations": _annotations}
