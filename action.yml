@@ -11,6 +11,8 @@ inputs:
     description: A wait file's YAML, inline.
   resources:
     description: What to wait for, such as `deployment/api job/migrate`.
+  release:
+    description: Helm releases to wait for, one a line. They are read from the cluster.
   kubeconfig:
     description: A kubeconfig's path, or its content (plain or base64). Otherwise KUBECONFIG is used.
   context:

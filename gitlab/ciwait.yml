@@ -2,6 +2,7 @@
 #
 #   CIWAIT_FILE       wait files or manifests, one a line
 #   CIWAIT_RESOURCES  such as "deployment/api job/migrate"
+#   CIWAIT_RELEASE    a Helm release
 #   CIWAIT_NAMESPACE  otherwise KUBE_NAMESPACE, or the context's
 #   CIWAIT_TIMEOUT    otherwise 5m
 #   CIWAIT_EVIDENCE   "true" keeps the logs, events and objects of what did not pass
@@ -25,6 +26,7 @@
         if [ -n "$namespace" ]; then set -- "$@" "--namespace=$namespace"; fi
         if [ -n "${CIWAIT_TIMEOUT:-}" ]; then set -- "$@" "--timeout=$CIWAIT_TIMEOUT"; fi
         if [ "${CIWAIT_EVIDENCE:-}" = true ]; then set -- "$@" --evidence=ciwait-evidence; fi
+        if [ -n "${CIWAIT_RELEASE:-}" ]; then set -- "$@" "--release=$CIWAIT_RELEASE"; fi
         while read -r file; do
           if [ -n "$file" ]; then set -- "$@" "--filename=$file"; fi
         done <<FILES

@@ -12,6 +12,8 @@ inputs:
     description: A wait file's YAML, inline.
   resources:
     description: What to wait for, such as `deployment/api job/migrate`.
+  release:
+    description: Helm releases to wait for, one a line. They are read from the cluster.
   kubeconfig:
     description: A kubeconfig's path, or its content (plain or base64). Otherwise KUBECONFIG is used.
   context:
@@ -86,6 +88,7 @@ runs:
         INPUT_FILE: ${{ inputs.file }}
         INPUT_WAITS: ${{ inputs.waits }}
         INPUT_RESOURCES: ${{ inputs.resources }}
+        INPUT_RELEASE: ${{ inputs.release }}
         INPUT_KUBECONFIG: ${{ inputs.kubeconfig }}
         INPUT_CONTEXT: ${{ inputs.context }}
         INPUT_NAMESPACE: ${{ inputs.namespace }}

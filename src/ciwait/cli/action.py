@@ -46,6 +46,7 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     # Always `--flag=value`, so that a value which starts with a dash stays a value.
     flags = [f"--{flag}={_visible(path.strip(), seen)}" for flag, path in paths if path]
     flags += [f"--{name}={inputs[name].strip()}" for name in _PLAIN_FLAGS if name in inputs]
+    flags += [f"--release={line}" for line in _lines(inputs.get("release", ""))]
     flags += [f"--condition={line}" for line in _lines(inputs.get("condition", ""))]
     if "selectors" in inputs:
         flags.append(f"--selectors={','.join(_lines(inputs['selectors']))}")

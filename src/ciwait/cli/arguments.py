@@ -208,8 +208,13 @@ def _request(words: list[str], flags: _Flags) -> Request:
                 "skip", f"{quoted(skip)} is not KIND or KIND/NAME", "for example job/seed-*"
             )
     words = without_rollout_status(words, has_files=bool(flags.all("filename")))
+    releases = []
+    for name in dict.fromkeys(flags.all("release")):
+        with flags.findings.collecting():
+            releases.append(read_key(KEYS["release"], _given("release", name)))
     return Request(
         resources=(*words, *flags.all("resource")),
+        releases=tuple(releases),
         files=flags.all("filename"),
         flags=_wait_settings(flags),
         all=flags.read("all", values.BOOLEAN, False),
@@ -220,7 +225,7 @@ def _request(words: list[str], flags: _Flags) -> Request:
 
 
 def _wait_settings(flags: _Flags) -> Settings:
-    texts = {name: list(flags.all(name)) for name in KEYS if name != "resource"}
+    texts = {name: list(flags.all(name)) for name in KEYS if name not in ("resource", "release")}
     for goal in flags.all("for"):
         with flags.findings.collecting():
             name, text = _for_key(goal)

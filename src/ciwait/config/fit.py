@@ -45,6 +45,8 @@ def misfit(key: str, wait: Wait) -> str | None:
     if key in _SELECTING:
         one_object = wait.resource.name and wait.namespace != EVERY_NAMESPACE
         return "the resource already names one object" if one_object else None
+    if wait.is_for_a_release:
+        return None  # it hands the key on to its objects
     if wait.goal == "deleted":
         return "the wait is for deletion" if key in _ABOUT_A_LIVING_OBJECT else None
     if key in ("http", "log-line"):
@@ -80,6 +82,8 @@ def is_inherited(key: str, wait: Wait, run_images: frozenset[str]) -> bool:
         return not kind or kind.name in _HAS_CONDITIONS
     if key == "min-ready":
         return bool(kind and kind.name in REPLICATED | {"Pod"})
+    if key == "revision" and wait.is_for_a_release:
+        return bool(wait.revision and wait.revision.isdigit())
     if key == "revision":
         return bool(_HAS_REVISION.fullmatch(word))
     if key == "image":

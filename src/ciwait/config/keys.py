@@ -9,6 +9,7 @@ from ciwait.config import values
 from ciwait.config.fail_on import FAIL_ON, LOG_LINE
 from ciwait.config.http import HTTP
 from ciwait.config.logs import LOGS
+from ciwait.config.release_key import RELEASE
 from ciwait.config.resources import NAMESPACE, RESOURCE
 from ciwait.config.values import BOOLEAN, DURATION, ValueType
 
@@ -29,6 +30,8 @@ class Key(NamedTuple):
 KEYS = {key.name: key for key in (
     Key("resource", RESOURCE, "deployment/api",
         "what to wait for", live=False),
+    Key("release", RELEASE, "shop",
+        "a Helm release to wait for, in place of a resource", live=False),
     Key("name", values.LABEL, "schema migrated",
         "the wait's label in reports", live=False),
     Key("selectors", values.SELECTORS, "app=api",
@@ -68,7 +71,7 @@ KEYS = {key.name: key for key in (
     Key("image", values.IMAGE, "shop/api:1.4.2",
         "pass only once this image is rolled out"),
     Key("revision", values.REVISION, "9fceb02",
-        "pass only once Argo CD or Flux has applied this"),
+        "pass only once Argo CD, Flux or Helm has applied this"),
     Key("check-generation", BOOLEAN, "false",
         "ignore a status older than the spec (true)"),
     Key("stable-for", DURATION, "30s",

@@ -88,6 +88,10 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
     assert ending is not None
     details = [Detail("wait", str(tracker.wait.location))] if tracker.wait.location else []
     cause = ending.cause or (assessment and assessment.cause) or Cause.NOT_READY
+    if tracker.goal.advice and cause not in (Cause.CLUSTER_UNREACHABLE, Cause.CREDENTIALS):
+        how = ending.how or ("failed" if ending.status == "failed" else "was not checked")
+        headline = f"{tracker.wait.name} {how}: {tracker.outlook.message}"
+        return Diagnosis(cause, headline, (*details, *tracker.goal.advice))
     if ending.status != "error":
         headline = f"{tracker.wait.name} {ending.how}: {tracker.outlook.message}"
         exchange = assessment.exchange if assessment else ()

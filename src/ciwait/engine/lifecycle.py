@@ -160,7 +160,9 @@ class Lifecycle:
             ending = Ending("unfinished") if in_vain else None
         if ending is None:
             tracker.life.keep_waiting()
-            return min(again, tracker.outlook.limit, self._progress.waiting(tracker, now))
+            is_quiet = tracker.goal.only_adds_waits and assessment.state == "waiting"
+            next_line = inf if is_quiet else self._progress.waiting(tracker, now)
+            return min(again, tracker.outlook.limit, next_line)
         since = max(ending.timer, tracker.latest.timer, self._waits.deploy.succeeded_at)
         if ending.status != "error" and not self._fresh.confirm(tracker, since):
             return self._unconfirmed(tracker, now)

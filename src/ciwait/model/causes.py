@@ -37,6 +37,7 @@ class Cause(StrEnum):
     RESOURCE_FAILED = "resource-failed", "reports failure", Severity.TERMINAL
     ROLLED_BACK = "rolled-back", "rolled back", Severity.TERMINAL
     FAIL_ON = "fail-on", "fail-on matched", Severity.TERMINAL
+    RELEASE_FAILED = "release-failed", "release failed", Severity.TERMINAL
     STALLED = "stalled", "stalled", Severity.CERTAIN
     PROGRESS_DEADLINE = "progress-deadline", "progress deadline exceeded", Severity.CERTAIN
     PAUSED = "paused", "paused", Severity.CERTAIN
@@ -78,6 +79,7 @@ class Cause(StrEnum):
     STALE_STATUS = "stale-status", "status is stale"
     NO_STATUS = "no-status", "no status"
     VERSION_NOT_ARRIVED = "version-not-arrived", "version has not arrived"
+    RELEASE_PENDING = "release-pending", "release is pending"
     NEEDS_POD_DELETION = "needs-pod-deletion", "pods must be deleted"
     BEING_DELETED = "being-deleted", "being deleted"
     NOT_DELETED = "not-deleted", "not deleted"
@@ -87,6 +89,7 @@ class Cause(StrEnum):
     NO_ACTIVITY = "no-activity", "no activity"
     FORBIDDEN = "forbidden", "forbidden"
     REQUEST_REFUSED = "request-refused", "request refused"
+    RELEASE_UNREADABLE = "release-unreadable", "release cannot be read"
     CREDENTIALS = "credentials", "credentials cannot be used"
     CLUSTER_UNREACHABLE = "cluster-unreachable", "cluster unreachable"
     COMMAND_FAILED = "command-failed", "the command failed"

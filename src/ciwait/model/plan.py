@@ -34,6 +34,9 @@ class Url(Resource):
     login: tuple[str, str] | None = field(default=None, repr=False)
 
 
+HELM_RELEASE = Resource("Release", "helm.sh")  # no cluster serves it
+
+
 @dataclass(frozen=True, slots=True)
 class Check:
     """`Ready=True`, `{.status.phase}=Bound` or a CEL expression."""
@@ -95,6 +98,7 @@ class Wait:
     resource: Resource
     location: Location | None = None
     origin: Origin = "wait"
+    release: str | None = None  # the Helm release that it is for, or that its manifest is of
     context: str | None = None
     namespace: str | None = None  # None: the context's
     selectors: tuple[str, ...] = ()
@@ -139,6 +143,10 @@ class Wait:
         """The state to reach, beside `checks`."""
         asks_the_app = self.http or self.log_line
         return self.state or ("exists" if self.checks and not asks_the_app else "ready")
+
+    @property
+    def is_for_a_release(self) -> bool:
+        return bool(self.release) and self.origin == "wait"
 
     @property
     def from_manifest(self) -> bool:

@@ -12,6 +12,7 @@ from ciwait.rules.diagnosis.excerpt.choice import telling
 
 Level = Literal["error", "warning"]
 
+_CONSEQUENCES = (Cause.COMMAND_FAILED, Cause.RELEASE_FAILED)  # what brought them about says more
 _IN_FULL_PER_CAUSE = 5
 # Characters in one diagnosis. At four bytes each, one always fits in a job summary.
 _MOST_QUOTED = 100_000
@@ -48,8 +49,7 @@ def to_show(run: RunResult) -> tuple[list[ShownDiagnosis], list[ShownDiagnosis]]
     leading: list[ShownDiagnosis] = []
     repeats: list[ShownDiagnosis] = []
     seen: Counter[str] = Counter()
-    # That the command failed says less than whatever made it fail.
-    for entry in sorted(merged.values(), key=lambda e: e.diagnosis.cause == Cause.COMMAND_FAILED):
+    for entry in sorted(merged.values(), key=lambda e: e.diagnosis.cause in _CONSEQUENCES):
         seen[entry.diagnosis.cause] += 1
         in_full = seen[entry.diagnosis.cause] <= _IN_FULL_PER_CAUSE
         (leading if in_full else repeats).append(entry)

@@ -7,10 +7,11 @@ from ciwait.cache.cluster import Cluster
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.added_waits import AddedWaits
 from ciwait.engine.goals.all_workloads import AllWorkloads
-from ciwait.engine.goals.command_changes import CommandChanges
+from ciwait.engine.goals.command_changes import CommandChanges, ReleaseChanges
 from ciwait.engine.goals.deferred_waits import DeferredWaits
 from ciwait.engine.goals.goal import Goal, GoalOf
 from ciwait.engine.goals.objects import Objects
+from ciwait.engine.goals.release import HelmRelease
 from ciwait.engine.goals.url import UrlAnswers
 from ciwait.model.kinds import DEPLOYMENT
 from ciwait.model.plan import Plan, Resource, Url, Wait
@@ -18,7 +19,7 @@ from ciwait.model.plan import Plan, Resource, Url, Wait
 
 class Goals:
     def __init__(self, plan: Plan, clusters: Mapping[str | None, Cluster], deploy: Deploy) -> None:
-        self._plan, self._deploy = plan, deploy
+        self._plan, self._clusters, self._deploy = plan, clusters, deploy
         self._added = {
             context: AddedWaits(_awaited_by_name(plan, clusters, context)) for context in clusters
         }
@@ -30,13 +31,17 @@ class Goals:
             swept = [(plan.sweep, self._all_workloads)] if plan.sweep else []
             return [*((wait, self.of) for wait in plan.waits), *swept]
         deferred = {wait.context: wait for wait in plan.waits if not wait.skip}
+        templates = [plan.sweep] if plan.sweep else [w for w in plan.waits if w.is_for_a_release]
         return [
             *((wait, self.of) for wait in plan.waits if wait.skip),
             *((_watching(wait), self._deferred_waits) for wait in deferred.values()),
-            *((_watching(wait), partial(self._changes, wait)) for wait in [plan.sweep] if wait),
+            *((_watching(wait), partial(self._changes, wait)) for wait in templates),
         ]
 
     def of(self, wait: Wait) -> Goal:
+        if wait.is_for_a_release:
+            added, namespace = self._added[wait.context], self._clusters[wait.context].namespace
+            return HelmRelease(wait, self._plan.skips, added, namespace)
         return UrlAnswers(wait, wait.resource) if isinstance(wait.resource, Url) else Objects(wait)
 
     def _all_workloads(self, template: Wait) -> Goal:
@@ -49,6 +54,8 @@ class Goals:
     def _changes(self, template: Wait, watch: Wait) -> Goal:
         plan, added = self._plan, self._added[watch.context]
         assert plan.command
+        if template.is_for_a_release:
+            return ReleaseChanges(template, plan.skips, added, self._deploy)
         return CommandChanges(template, plan.skips, added, self._deploy, all=plan.command.all)
 
 

@@ -11,6 +11,7 @@ from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
+from ciwait.model.records import Detail
 from ciwait.model.secrets import SecretValues
 from ciwait.rules.scene import Scene
 
@@ -32,6 +33,7 @@ class Look:
 class Goal(Protocol):
     query: Query | None = None  # what it is about, once that is known
     kind_lost_at: float = -inf  # when the cluster stopped serving that
+    advice: tuple[Detail, ...] = ()  # for a diagnosis, if it has no `query`; `next` comes last
     only_adds_waits: bool = False  # then it is reported only if it does not pass
 
     def assess(self, look: Look) -> Assessment | None:

@@ -11,7 +11,7 @@ from ciwait.rules.kinds.table import rules_of
 def origin(about: AboutWait) -> Iterator[Detail]:
     location, finding = about.case.wait.location, about.finding
     revision = f"rollout revision {finding.revision}" if finding and finding.revision else ""
-    if location and location.line:
+    if location and (location.line or about.case.wait.origin == "manifest"):
         yield Detail("wait", ", ".join(filter(None, (str(location), revision))))
     elif revision:
         yield Detail("wait", revision)

@@ -29,7 +29,9 @@ def image_drift(obj: Obj, wait: Wait) -> Iterator[str]:
     live = dict(images_of(obj)) if wait.manifest_images else {}
     for container, image in wait.manifest_images:
         if container in live and not image_matches(image, live[container]):
-            yield f"container {container} runs {live[container]}, but the manifest has {image}"
+            # Nothing is quoted from Helm's record, which is a Secret.
+            wanted = "the release has another" if wait.release else f"the manifest has {image}"
+            yield f"container {container} runs {live[container]}, but {wanted}"
 
 
 def _observed(obj: Obj, wait: Wait) -> int:
