@@ -58,6 +58,8 @@ def test_every_yaml_block_in_the_manual_is_valid(name):
 def test_a_key_works_alike_in_a_file_a_flag_and_the_schema(key, schema):
     resource = {"revision": "application"}.get(key.name, "deployments")
     body = {"resource": resource, key.name: yaml.safe_load(key.example)}
+    if key.name == "release":
+        del body["resource"]
     schema.validate(body)
     from_file = printed(plan_of(json.dumps(body)))
     assert from_file != printed(plan_of(None, resource))

@@ -139,6 +139,12 @@ def test_nothing_is_deployed_to_a_cluster_that_cannot_be_read(ciwait, cluster, s
     assert "the command was not run" in run.log
 
 
+def test_nothing_is_deployed_with_a_role_that_sees_no_workload(ciwait, cluster, site):
+    command = upgrade(site, starts(), lasts=1)
+    cluster.faults.deny("Deployment", "StatefulSet", "DaemonSet", "Job")
+    assert blames(ciwait(command=command), 4, "forbidden").deploy.began_at is None
+
+
 def test_a_lost_cluster_interrupts_nothing(ciwait, cluster, site):
     command = upgrade(site, starts(ready_after=None), lasts=400)
     cluster.after(5, cluster.faults.fail)

@@ -21,9 +21,11 @@ PACKAGES = {
     "kube-controller-manager": SERVER,
     "kubectl": ("kubernetes-client 1.34.*",),
     "helm": ("kubernetes-helm 4.*",),
+    "helm3": ("kubernetes-helm 3.*",),
     "actionlint": LINTERS,
     "shellcheck": LINTERS,
 }
+_FILES = {"helm3": "helm"}
 USE_OWN_CLUSTER = f"""\
 Use a disposable cluster of your own instead, such as kind:
     kind create cluster --kubeconfig ~/kind.yaml
@@ -47,7 +49,7 @@ def find(program):
             if specs is SERVER or not (on_path := shutil.which(program)):
                 raise
             return Path(on_path)
-    return prefix / "bin" / program
+    return prefix / "bin" / _FILES.get(program, program)
 
 
 def cache_folder():

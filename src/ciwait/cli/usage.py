@@ -10,7 +10,8 @@ Usage:
   ciwait run -- helm upgrade shop ./chart -n shop       deploy, and wait for what changed
   ciwait deployment/api job/migrate -n shop             wait until each is ready
   ciwait -f waits.yaml --junit junit.xml                read a wait file (default: ./ciwait.yaml)
-  helm get manifest shop -n shop | ciwait -n shop -f -  wait for everything in manifests
+  ciwait --release shop -n shop                         wait for a Helm release
+  kustomize build prod | ciwait -n shop -f -            wait for everything in manifests
   ciwait --all -n shop                                  wait for every workload in a namespace
   ciwait wait --for=condition=Ready pods -l app=api     take kubectl wait's arguments
   ciwait validate -f waits.yaml                         check the input and print the plan

@@ -16,6 +16,7 @@ from ciwait.config.manifests import NOT_DEPLOYED, read_manifest
 from ciwait.config.names import uniquely_named
 from ciwait.config.positional import COMMAND_LINE, read_resources
 from ciwait.config.problems import Findings, PastLimit, refusal
+from ciwait.config.release_key import check_releases
 from ciwait.config.settings import Setting, Settings
 from ciwait.config.slips import warn_of_slips
 from ciwait.config.sources import InputFile, default_file, read_sources
@@ -37,10 +38,13 @@ _SWEEP = replace(
     origin="all",
 )
 
+_RELEASE = replace(BLANK, location=Location("--release"))
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
     resources: tuple[str, ...] = ()
+    releases: tuple[Settings, ...] = ()
     files: tuple[str, ...] = ()
     inline_waits: str | None = None
     flags: Settings = field(default_factory=dict)
@@ -52,6 +56,10 @@ class Request:
     command_target: Target = field(default_factory=Target)
 
     @property
+    def has_input(self) -> bool:
+        return bool(self.resources or self.releases or self.files or self.inline_waits or self.all)
+
+    @property
     def deleting(self) -> bool:
         return "state" in self.flags and self.flags["state"].value == "deleted"
 
@@ -61,7 +69,7 @@ class NothingToWaitFor(InputError):
 
 
 def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) -> Plan:
-    if not (request.resources or request.files or request.inline_waits or request.all):
+    if not request.has_input:
         if file := default_file():
             request = replace(request, files=(file,))
         elif not request.command:
@@ -70,6 +78,7 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
     with _checked() as findings:
         sources = _sources(request, stdin, findings)
         drafts = _from_command_line(request, findings)
+        drafts += (Draft(_RELEASE, own) for own in request.releases)
         shared: Settings = {}
         rules, secrets = [], []
         for content in read_contents(sources, findings, incomplete=False):
@@ -89,9 +98,10 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
         if request.command and not drafts:
             drafts.append(Draft(_SWEEP, {}))
         shared = _from_the_surroundings(request, environ) | shared
-        waits = _resolve(drafts, request.flags, shared, findings)
+        waits = resolve_drafts(drafts, request.flags, shared, findings)
         sweeps = [wait for wait in waits if wait.origin == "all"]
         _check_sweeps(sweeps, findings)
+        check_releases(waits, findings)
         if not waits and not findings.problems:
             why = "no manifest matches the selector" if drafts else "the input has no waits"
             place = Location(sources[0].argument)
@@ -178,7 +188,7 @@ def _from_command_line(request: Request, findings: Findings) -> list[Draft]:
     return [Draft(replace(base, resource=resource), {}) for resource in resources]
 
 
-def _resolve(
+def resolve_drafts(
     drafts: list[Draft], flags: Settings, shared: Settings, findings: Findings
 ) -> list[Wait]:
     def run(resolver: Resolver) -> list[Wait]:

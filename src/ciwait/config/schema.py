@@ -23,13 +23,13 @@ def wait_file_schema() -> Json:
         "waits": one_or_many(any_of(_ref("settings"), shorthand)),
         "rules": any_of(one_or_many(rule | {"required": list(RULE_KEYS[:3])}), _NULL),
     }
-    complete = one_or_many(any_of({"type": "object", "required": ["resource"]}, shorthand))
-    resource_by_default = {"type": "object", "required": ["resource"]}
+    has_target = {"type": "object"} | any_of({"required": ["resource"]}, {"required": ["release"]})
+    complete = one_or_many(any_of(has_target, shorthand))
     has_resources = any_of(
         {"properties": {"waits": complete}},
-        {"properties": {"defaults": resource_by_default}, "required": ["defaults"]},
+        {"properties": {"defaults": has_target}, "required": ["defaults"]},
     )
-    wait = settings | {"required": ["resource"]}
+    wait = settings | has_target
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "ciwait wait file",

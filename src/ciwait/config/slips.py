@@ -24,7 +24,7 @@ def warn_of_slips(waits: Sequence[Wait], skips: Sequence[str], findings: Finding
             kind = wait.resource.kind
             message = f"name is only a label, so this waits for every {kind}"
             findings.warn(f"{message} (for one, write resource: {kind}/{wait.name})", wait.location)
-    if any(wait.origin == "all" for wait in waits):
+    if any(wait.origin == "all" or wait.is_for_a_release for wait in waits):
         return
     left_out = [wait.resource for wait in waits if wait.skip]
     for pattern in skips:

@@ -30,7 +30,7 @@ class WaitFile(NamedTuple):
 def is_wait_file(root: Node, *, guess: bool) -> bool:
     """With `guess`, a misspelt one counts too. Anything else is never quoted in an error."""
     if isinstance(root, Items):
-        return guess or any(isinstance(item, Map) and "resource" in item for item in root)
+        return guess or any(isinstance(item, Map) and _names_a_target(item) for item in root)
     if not isinstance(root, Map):
         return False
     keys = {folded(key) for key in root if not key.startswith(IGNORED_PREFIXES)}
@@ -40,6 +40,10 @@ def is_wait_file(root: Node, *, guess: bool) -> bool:
         return "wait" in keys
     misspelt = any(closest(key, (*SECTIONS, "resource"), 0.75) for key in list(keys)[:50])
     return misspelt or bool(keys and keys <= set(map(folded, KEYS)))
+
+
+def _names_a_target(wait: Map) -> bool:
+    return "resource" in wait or "release" in wait
 
 
 def read_wait_file(document: Document, environ: Mapping[str, str], findings: Findings) -> WaitFile:

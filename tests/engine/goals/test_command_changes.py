@@ -168,6 +168,56 @@ def test_a_first_install_that_helm_removes_again_is_explained(ciwait, cluster, s
     blames(ciwait(command=deploying(steps)), 1, "image-not-found", "registry.example/app:1")
 
 
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_crash_that_the_command_rolls_back_fails_with_its_log(ciwait, site, code):
+    site.settled()
+
+    def steps():
+        site.apply(broken())
+        yield 8
+        site.apply(deployment("web", play="settled"))
+        yield 3
+        return code
+
+    blames(ciwait(command=deploying(steps)), 1, "rolled-back", LOG, V2)
+
+
+def test_a_command_that_is_a_rollback_passes(ciwait, cluster, site):
+    site.settled()
+    site.apply(broken())
+    cluster.sleep(5)
+    ciwait(command=applying(site, deployment("web", play="settled"), then=5)).finish(0)
+
+
+def test_a_template_that_only_stands_until_the_next_step_is_not_the_release(ciwait, site):
+    site.settled()
+
+    def steps():
+        site.apply(deployment("web", image="registry.example/placeholder", play=cannot_pull()))
+        yield 1
+        site.apply(deployment("web", play="settled"))
+
+    ciwait(command=deploying(steps)).finish(0)
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_service_that_misses_its_pods_fails_each_time(ciwait, site, is_new):
+    site.settled()
+    spec = {"selector": {"app": "wbe"}, "ports": [{"port": 80}], "type": "NodePort"}
+    service = resource("v1", "Service", "web", spec=spec)
+    if not is_new:
+        site.apply(service)
+    run = ciwait(command=applying(site, service), within=LONG).finish(1)
+    assert statuses(run)["Service/web"] == "failed"
+
+
+def test_a_kind_that_may_not_be_read_is_said_and_done_without(ciwait, cluster, site):
+    cluster.faults.deny("DaemonSet", "Secret")
+    run = ciwait(command=applying(site, fixed())).finish(0)
+    assert "daemonsets" in remarks(run, "warnings")
+    assert "secrets" not in run.log
+
+
 def test_what_a_controller_owns_is_left_to_it(ciwait, site):
     owner = site.apply(resource("v1", "ConfigMap", "owner"))
     run = ciwait(command=applying(site, fixed(), broken("theirs", **owned_by(owner))))

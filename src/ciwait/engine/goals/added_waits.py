@@ -17,6 +17,9 @@ class AddedWaits:
         self._planned = planned
         self._added: dict[tuple[str, str], tuple[Life, str]] = {}
 
+    def covers(self, namespace: str, ref: str) -> bool:
+        return (namespace, ref) in self._planned or (namespace, ref) in self._added
+
     def add_found(
         self, obj: Obj, template: Wait, look: Look, goal_of: GoalOf | None = None
     ) -> None:

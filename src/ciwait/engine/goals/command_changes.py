@@ -1,26 +1,30 @@
 """`ciwait run` with no waits given: a wait for each thing that the command changes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+from ciwait.config.release import for_health_alone
 from ciwait.config.skips import is_skipped
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.added_waits import AddedWaits, wait_for
 from ciwait.engine.goals.all_workloads import WORKLOAD_KINDS, no_workloads, place_of
 from ciwait.engine.goals.changed_object import ChangedObject
-from ciwait.engine.goals.command_watch import CommandWatch
+from ciwait.engine.goals.command_watch import DONE, CommandWatch
 from ciwait.engine.goals.goal import Look
 from ciwait.model.assessment import Assessment
 from ciwait.model.kinds import POD
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Wait
+from ciwait.model.plan import HELM_RELEASE, Wait
 from ciwait.model.query import Query
 from ciwait.model.words import counted
 from ciwait.model.workloads import is_workload
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.objects.readiness import readiness
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.changes import (
     Baseline,
+    helm_release_of,
     is_controlled,
     is_helm_hook,
     of_the_same_releases,
@@ -37,6 +41,8 @@ _TRAFFIC = (
     ("gateway.networking.k8s.io", "GRPCRoute"),
 )
 _MOST_NEIGHBOURS = 10
+_SETTLING = 2
+_CHANGED_AT = FirstValue[float]()
 
 
 class CommandChanges(CommandWatch):
@@ -46,7 +52,7 @@ class CommandChanges(CommandWatch):
         """`all`: once the command has ended, what it left as it was is judged too."""
         super().__init__(deploy)
         self._template, self._skips, self._added, self._all = template, skips, added, all
-        self._changed: dict[str, Obj] = {}  # by UID. A rollback does not take one out again
+        self._changed: dict[tuple[str, str], Obj] = {}  # a rollback does not take one out again
         self._is_blind = False  # no kind of workload may be read
 
     def depends_on(self, query: Query) -> bool:
@@ -71,16 +77,23 @@ class CommandChanges(CommandWatch):
         return not is_skipped(self._skips, obj.kind, obj.group, obj.name)
 
     def _while_running(self, objects: Sequence[Obj], before: Baseline, look: Look) -> None:
-        changed = before.changes(objects)
-        self._changed.update((obj.uid, obj) for obj in changed)
-        self._add(changed, look)
+        self._changed.update(((obj.namespace, obj.ref), obj) for obj in before.changes(objects))
+        self._add([obj for obj in self._changed.values() if self._has_settled(obj, look)], look)
+
+    def _has_settled(self, obj: Obj, look: Look) -> bool:
+        """In `kubectl apply && kubectl set image`, the first template is not the release."""
+        if not is_workload(obj) or not self._deploy.is_under_way:
+            return True
+        return look.scene.reached(
+            look.scene.first(_CHANGED_AT, obj.uid, look.scene.now) + _SETTLING
+        )
 
     def _after_success(self, objects: Sequence[Obj], before: Baseline, look: Look) -> Assessment:
         changed = list(self._changed.values())
         if self._all or all(map(before.is_only_repeated, changed)):
             return self._judge_everything(objects, look)
         same_release = of_the_same_releases(changed, objects)
-        gated = self._changed.keys() | {obj.uid for obj in same_release}
+        gated = {obj.uid for obj in (*changed, *same_release)}
         self._warn_of_faults([obj for obj in objects if obj.uid not in gated], look)
         self._add(same_release, look)
         return Assessment("ready", f"the command changed {counted(len(changed), 'object')}")
@@ -121,3 +134,20 @@ class CommandChanges(CommandWatch):
         for obj in sorted(objects, key=lambda obj: (obj.namespace, obj.ref)):
             goal = partial(ChangedObject, deploy=self._deploy, is_hook=is_helm_hook(obj))
             self._added.add_found(obj, self._template, look, goal)
+
+
+class ReleaseChanges(CommandChanges):
+    """With `--release`, whose own wait begins once the command has ended and judges the rest."""
+
+    def __init__(
+        self, release: Wait, skips: Sequence[str], added: AddedWaits, deploy: Deploy
+    ) -> None:
+        template = replace(for_health_alone(release), resource=HELM_RELEASE)
+        super().__init__(template, skips, added, deploy, all=False)
+
+    def _may_be_gated(self, obj: Obj) -> bool:
+        is_its_own = is_helm_hook(obj) or helm_release_of(obj) == self._template.release
+        return is_its_own and super()._may_be_gated(obj)
+
+    def _after_success(self, objects: Sequence[Obj], before: Baseline, look: Look) -> Assessment:
+        return DONE

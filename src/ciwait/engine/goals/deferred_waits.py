@@ -54,6 +54,8 @@ def _watched(wait: Wait, look: Look) -> Query | None:
     """None where there is nothing to gain by beginning early."""
     if wait.goal == "deleted" or wait.one_of_several or wait.context == NO_CLUSTER:
         return None
+    if wait.is_for_a_release:
+        return None  # `ReleaseChanges` stands in for it meanwhile
     kind = known_without_discovery(wait.resource)
     if kind is None and (catalog := look.snapshot.catalog()):
         kind = next(iter(candidates(wait.resource, catalog.kinds)), None)
