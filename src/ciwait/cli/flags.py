@@ -72,6 +72,7 @@ WITHOUT_EFFECT = (
     Flag("cache-dir", "PATH"),
     Flag("kuberc", "PATH"),
     Flag("v", "LEVEL", short="v"),
+    Flag("watch", "", short="w"),
     Flag("disable-compression", ""),
     Flag("match-server-version", ""),
     Flag("warnings-as-errors", ""),

@@ -95,4 +95,4 @@ KEYS = {key.name: key for key in (
 )}
 # fmt: on
 
-GOAL_KEYS = frozenset(("state", *values.LANGUAGES))
+GOAL_KEYS = frozenset(("state", "http", "log-line", *values.LANGUAGES))
