@@ -111,7 +111,7 @@ def test_validate_shows_the_checks_without_their_secrets(format):
 
 @pytest.mark.parametrize("words", ["deploy/api", "deployment api", "deployments.apps api"])
 def test_rollout_status_works_as_in_kubectl(words):
-    assert wait_of(None, "rollout", "status", *words.split()).name == "Deployment/api"
+    assert wait_of(None, "rollout", "status", *words.split(), "--watch").name == "Deployment/api"
 
 
 def test_rollout_status_with_a_file_and_argo_rollouts_named_status():

@@ -53,15 +53,17 @@ def _statuses(given: Given) -> tuple[int, ...]:
 
 def _headers(given: Given) -> tuple[tuple[str, str], ...]:
     findings, headers = Findings(), {}
+    given = given._replace(hint="write NAME: VALUE for each")
     for name, value in given.entries().items():
         with findings.collecting():
             if not _HEADER_NAME.fullmatch(name):
-                raise value.refuse("not a header's name", "write NAME: VALUE")
+                raise value.refuse("not a header's name")
             if name.lower() in _RESERVED_HEADERS:
                 raise value.refuse(f"{name} cannot be set", "remove it")
             text = value.text(code=True).strip()
             if not text.replace("\t", " ").isprintable():
-                raise value.refuse(f"the value of {name} has a line break", "keep it to one line")
+                message = f"the value of {name} has a line break or an invisible character"
+                raise value.refuse(message, "remove it")
             headers[name] = text
     findings.check()
     return tuple(headers.items())
@@ -101,6 +103,7 @@ def _read_entry(given: Given) -> HttpCheck:
         return HttpCheck(given.parse(_path, code=True))
     findings = Findings()
     fields: dict[str, Any] = {}
+    given = given._replace(hint="for example {port: 8080, path: /version, contains: v2}")
     for name, value in given.fields(_SUB_KEYS, findings).items():
         with findings.collecting():
             fields[name] = _SUB_KEYS[name].read(value)

@@ -90,11 +90,12 @@ def test_an_app_that_is_an_api_server_itself_may_refuse(ask):
     "proxy",
     [
         status(403, "forbidden", kind="services"),
+        status(403, 'a gateway says: cannot get resource "services/proxy"'),
         status(503, "error trying to reach service: read: connection reset by peer"),
         status(503, "error trying to reach service: EOF"),
         hang,
     ],
-    ids=["denied", "reset", "closed", "hangs"],
+    ids=["denied", "gateway", "reset", "closed", "hangs"],
 )
 def test_a_port_forward_takes_over(ask, app, monkeypatch, proxy):
     monkeypatch.setattr(in_cluster, "_FIRST_PATIENCE", 0.3)
@@ -123,7 +124,7 @@ def test_headers_that_the_server_would_read_go_only_to_the_app(ask, app, name):
     assert not any("sesame" in str(headers) for _, headers in ask.server.requests)
 
 
-def test_only_a_first_denial_is_final(ask):
+def test_one_denial_after_an_answer_is_not_final(ask):
     denied = status(403, "forbidden", kind="pods")
     assert ask(denied, denied).denied
     assert not ask(denied, denied, before=ask(lambda request: request.answer(500))).denied

@@ -1,6 +1,7 @@
 """Looks through every line of a container's run. Each read resumes where the last one ended."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -9,6 +10,7 @@ from urllib.parse import quote
 
 from ciwait.expr.patterns import first_match
 from ciwait.expr.wording import shorten
+from ciwait.kube.asking.denials import is_lasting
 from ciwait.kube.reader import Reader, time_asked_for
 from ciwait.model.errors import ClusterError, status_of
 from ciwait.model.questions import LogScan, LogSearch
@@ -19,40 +21,74 @@ _LONGEST_LINE = 1 << 20  # a longer one is searched in parts that overlap
 _OVERLAP = 1 << 12
 _LAST_LINES, _LONGEST_SHOWN = 10, 500
 _OUT_OF_ORDER = 1  # stdout and stderr are stamped apart
-_MOST_A_SECOND = 200_000  # lines; a flood must leave the processor to the verdict too
+_LINES_BETWEEN_RESTS, _REST = 2000, 0.01  # a flood must leave the processor to the verdict too
 _LINE = re.compile(r"^(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)) ?(.*)", re.MULTILINE)
 _NO_LOG = (400, 404)  # the node's answers for a run that has not begun, or has gone
+
+
+class _Scanner:
+    """A kubelet sends each line on its own, so little may be done for each."""
+
+    def __init__(self, patterns: tuple[str, ...], before: LogScan) -> None:
+        self.found = dict(before.found)
+        self.lines_read = 0
+        self._patterns, self._before = patterns, before
+        self._last: deque[tuple[str, str]] = deque(maxlen=_LAST_LINES)
+
+    def take(self, text: str) -> None:
+        # What has no timestamp is not the container's, but the kubelet's own complaint.
+        stamped = [(stamp, line.removesuffix("\r")) for stamp, line in _LINE.findall(text)]
+        self.lines_read += len(stamped)
+        self._last.extend(stamped)
+        for pattern in self._patterns:
+            if pattern not in self.found:
+                match = first_match(pattern, [line for _, line in stamped])
+                if match is not None:
+                    self.found[pattern] = shorten(match, _LONGEST_SHOWN)
+
+    def scan(self) -> LogScan:
+        before = self._before
+        new = [shorten(line, _LONGEST_SHOWN) for _, line in self._last]
+        last_lines = [line for line in before.last_lines if line not in new] + new
+        latest = as_time(self._last[-1][0]) if self._last else None
+        return replace(
+            before,
+            found=tuple(self.found.items()),
+            last_lines=tuple(last_lines[-_LAST_LINES:]),
+            resume_from=latest - _OUT_OF_ORDER if latest else before.resume_from,
+        )
 
 
 def search_log(
     search: LogSearch, before: LogScan | None, reader: Reader, *, follow: bool
 ) -> LogScan:
     at = reader.client.now()
-    scan = replace(before, at=at, problem="", is_gone=False) if before else LogScan(at)
-    enough = len(scan.found) + 1 if follow else len(search.patterns)
-    is_open = False
+    start = replace(before, at=at, problem="", is_gone=False) if before else LogScan(at)
+    scanner = _Scanner(search.patterns, start)
+    enough = len(start.found) + 1 if follow else len(search.patterns)
+    stream, rested_at = None, 0
     try:
         stream = reader.client.transport.stream(
-            _path(search), _parameters(search, scan, follow), accept="*/*", timeout=_LONGEST_READ
+            _path(search), _parameters(search, start, follow), accept="*/*", timeout=_LONGEST_READ
         )
-        is_open, has_lines = True, False
         with closing(reader.hold(stream)):
             for text in _whole_lines(stream.chunks()):
-                # What has no timestamp is not the container's, but the kubelet's own complaint.
-                if lines := _LINE.findall(text):
-                    scan, has_lines = _after(lines, scan, search), True
-                elif not (has_lines or follow):
-                    return replace(scan, problem=shorten(text.strip()), is_gone=True)
-                if len(scan.found) >= enough or reader.client.now() > at + _LONGEST_READ:
-                    return scan
-                reader.sleep(len(lines) / _MOST_A_SECOND)
+                scanner.take(text)
+                if not (scanner.lines_read or follow):
+                    return replace(start, problem=shorten(text.strip()), is_gone=True)
+                if len(scanner.found) >= enough or reader.client.now() > at + _LONGEST_READ:
+                    return scanner.scan()
+                if scanner.lines_read > rested_at + _LINES_BETWEEN_RESTS:
+                    rested_at = scanner.lines_read
+                    reader.sleep(_REST)
     except ClusterError as error:
-        if follow and is_open:
-            return scan
+        if follow and stream:
+            return scanner.scan()
         reader.sleep(time_asked_for(error))
-        denied = status_of(error) == 403 and before is None
-        return replace(scan, problem=str(error), is_gone=status_of(error) in _NO_LOG, denied=denied)
-    return scan if follow else replace(scan, complete_at=at)
+        status, has_just_worked = status_of(error), before is not None and not before.problem
+        denied = status == 403 and is_lasting(reader.client, has_just_worked=has_just_worked)
+        return replace(scanner.scan(), problem=str(error), is_gone=status in _NO_LOG, denied=denied)
+    return scanner.scan() if follow else replace(scanner.scan(), complete_at=at)
 
 
 def _path(search: LogSearch) -> str:
@@ -81,20 +117,3 @@ def _whole_lines(chunks: Iterator[bytes]) -> Iterator[str]:
             pending = pending.partition(b" ")[0][:_OVERLAP] + b" " + pending[-_OVERLAP:]
     if pending:
         yield pending.decode(errors="replace")
-
-
-def _after(stamped: list[tuple[str, str]], scan: LogScan, search: LogSearch) -> LogScan:
-    lines = [line.removesuffix("\r") for _, line in stamped]
-    found = dict(scan.found)
-    for pattern in search.patterns:
-        if pattern not in found and (line := first_match(pattern, lines)) is not None:
-            found[pattern] = shorten(line, _LONGEST_SHOWN)
-    latest = as_time(stamped[-1][0])
-    new = [shorten(line, _LONGEST_SHOWN) for line in lines[-_LAST_LINES:]]
-    last_lines = [line for line in scan.last_lines if line not in new] + new
-    return replace(
-        scan,
-        found=tuple(found.items()),
-        last_lines=tuple(last_lines[-_LAST_LINES:]),
-        resume_from=latest - _OUT_OF_ORDER if latest else scan.resume_from,
-    )

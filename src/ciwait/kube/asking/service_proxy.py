@@ -66,10 +66,10 @@ def _start_unless_the_servers(response: HTTPResponse) -> bytes:
     start = response.read(_LARGEST_STATUS, decode_content=True)
     status = status_object(start)
     message = as_text(status.get("message"))
-    about_the_target = dig(status, "details", "kind") in ("services", "pods", "endpoints")
-    if response.status in (403, 404) and not about_the_target:
-        return start  # an app may be an API server itself
-    if not status:
+    kind = dig(status, "details", "kind")
+    about_the_way = kind in ("services", "pods", "endpoints") or "/proxy" in message
+    # An app may be an API server itself.
+    if not status or (response.status in (403, 404) and not about_the_way):
         return start
     if response.status == 403:
         raise NotRelayed(Obstacle.DENIED, message)

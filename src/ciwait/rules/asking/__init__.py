@@ -9,8 +9,7 @@ from ciwait.rules.scene import Scene
 
 
 def ask_the_app(assessment: Assessment, wait: Wait, scene: Scene) -> Assessment:
-    if any(f.wait.log_line or f.wait.fail_on_log_line for f in assessment.findings):
-        assessment = with_log_lines(assessment, scene)
+    assessment = with_log_lines(assessment, scene)
     if wait.http and assessment.state == "ready":
         assessment = with_answers(assessment, wait, scene)
     return assessment

@@ -40,7 +40,7 @@ def assess_url(url: Url, wait: Wait, scene: Scene) -> Assessment:
 
 
 def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
-    findings = [f for f in ready.findings if f.verdict.state == "ready" and not f.verdict.final]
+    findings = [finding for finding in ready.findings if finding.verdict.state == "ready"]
     services = {f.obj: _pods_behind(f.obj, scene) for f in findings if f.obj.kind == SERVICE.name}
     pods, total = _sample(findings)
     try:
@@ -152,7 +152,12 @@ def _oldest_ready(pods: Sequence[Pod]) -> list[Pod]:
 
 
 def _nobody_to_ask(ready: Assessment, findings: Sequence[Finding], scene: Scene) -> Assessment:
+    if not any(is_workload(f.obj) or isinstance(f.obj, Pod) for f in findings):
+        return ready  # as for a Job that --all found
     expected = [f.obj for f in findings if is_workload(f.obj) and replicas_of(f.obj).desired]
+    if ready.final:
+        message = "it has finished, so it cannot answer"
+        return replace(ready, state="failed", message=message, cause=Cause.ALREADY_FINISHED)
     if not expected:
         return replace(ready, warnings=(*ready.warnings, "http was not checked: no pod is running"))
     if pods_of(expected[0], scene) is None:

@@ -23,7 +23,9 @@ _ROLE = '{apiGroups: [""], resources: [pods, pods/log], verbs: [get, list, watch
 _READS_A_SECOND = 20  # of logs that are not followed
 _NOT_ITS_PODS = (Cause.VERSION_NOT_ARRIVED, Cause.BEING_DELETED)
 _FIRST_RUN = FirstValue[int]()
+_FAILED_BEFORE = FirstValue[set[str]]()
 _ENDED_AT = FirstValue[float]()
+_FIRST_READ_AT = FirstValue[float]()
 _OTHERWISE_READY = Stretch()
 
 
@@ -56,16 +58,19 @@ class _Lack(NamedTuple):
 
 
 def with_log_lines(assessment: Assessment, scene: Scene) -> Assessment:
+    if not (searched := list(filter(_is_searched, assessment.findings))):
+        return assessment
     logs: list[_Log] = []
     lacks: list[_Lack] = []
-    for finding in assessment.findings:
-        if not (finding.wait.log_line or finding.wait.fail_on_log_line):
-            continue
+    logged: list[str] = []
+    for finding in searched:
         pods = _current_pods(finding, scene)
         if pods is None:
             return _denied("pods")
-        if not pods and (verdict := _without_pods(finding, assessment)):
-            return verdict
+        if pods:
+            logged += finding.wait.log_line
+        elif finding.wait.log_line and assessment.state == finding.verdict.state == "ready":
+            assessment = _without_pods(finding, assessment)
         for pod in pods:
             own = list(_logs_of(finding, pod, scene))
             lacks += (missing := list(_lacks(finding, pod, own)))
@@ -81,31 +86,40 @@ def with_log_lines(assessment: Assessment, scene: Scene) -> Assessment:
     unread = _keep_reading(logs, since, scene)
     if not is_ready:
         return assessment
-    return _lacking(assessment, lacks, unread) if lacks else _found(assessment, logs, unread)
+    return (
+        _lacking(assessment, lacks, unread) if lacks else _found(assessment, logged, logs, unread)
+    )
+
+
+def _is_searched(finding: Finding) -> bool:
+    obj, wait = finding.obj, finding.wait
+    if not (wait.log_line or wait.fail_on_log_line):
+        return False
+    return isinstance(obj, Pod) or is_workload(obj) or obj.kind == JOB.name
 
 
 def _current_pods(finding: Finding, scene: Scene) -> Sequence[Pod] | None:
     obj = finding.obj
-    if finding.verdict.cause in _NOT_ITS_PODS:
+    if finding.verdict.cause in _NOT_ITS_PODS or stale_status(obj, finding.wait):
         return ()
     if isinstance(obj, Pod):
         return (obj,)
-    if stale_status(obj, finding.wait) or not (is_workload(obj) or obj.kind == JOB.name):
-        return ()
-    owned = pods_of(obj, scene)
-    return None if owned is None else owned.serving
-
-
-def _without_pods(finding: Finding, assessment: Assessment) -> Assessment | None:
-    if assessment.state != "ready" or not finding.wait.log_line or finding.verdict.state != "ready":
+    if (owned := pods_of(obj, scene)) is None:
         return None
+    # A Job keeps its failed attempts.
+    failed = {pod.uid for pod in owned.serving if pod.phase == "Failed"}
+    before = scene.first(_FAILED_BEFORE, obj.uid, failed)
+    return [pod for pod in owned.serving if pod.uid not in before]
+
+
+def _without_pods(finding: Finding, ready: Assessment) -> Assessment:
     if finding.verdict.final:
         message = "its pods are gone, so their logs cannot be searched: result unknown"
-        return replace(assessment, state="failed", message=message, cause=Cause.RESULT_UNKNOWN)
-    if replicas_of(finding.obj).desired:
+        return replace(ready, state="failed", message=message, cause=Cause.RESULT_UNKNOWN)
+    if not is_workload(finding.obj) or replicas_of(finding.obj).desired:
         message = "no pod to read the log of"
-        return replace(assessment, state="waiting", message=message, cause=Cause.LOG_LINE_MISSING)
-    return None
+        return replace(ready, state="waiting", message=message, cause=Cause.LOG_LINE_MISSING)
+    return replace(ready, warnings=(*ready.warnings, "log-line was not checked: no pod is running"))
 
 
 def _logs_of(finding: Finding, pod: Pod, scene: Scene) -> Iterator[_Log]:
@@ -153,7 +167,9 @@ def _keep_reading(logs: Sequence[_Log], since: float, scene: Scene) -> list[_Log
             unread.append(log)
             ask_again(log.search, scan.at + pause if scan and scan.problem else 0, scene)
         elif scan and log.ended_at is None:
-            ask_again(log.search, scan.at + pause, scene, linger=True)
+            # Following begins at once, before a flood can have the log rotated.
+            is_first = scene.first(_FIRST_READ_AT, log.search, scan.at) == scan.at
+            ask_again(log.search, scan.at + (0 if is_first else pause), scene, linger=True)
     return unread
 
 
@@ -187,7 +203,9 @@ def _lacking(ready: Assessment, lacks: Sequence[_Lack], unread: Sequence[_Log]) 
     )
 
 
-def _found(ready: Assessment, logs: Sequence[_Log], unread: Sequence[_Log]) -> Assessment:
+def _found(
+    ready: Assessment, patterns: Sequence[str], logs: Sequence[_Log], unread: Sequence[_Log]
+) -> Assessment:
     if unread:
         problem = unread[0].scan.problem if unread[0].scan else ""
         message = f"the log of {unread[0].pod.name} cannot be read: {problem}"
@@ -201,8 +219,7 @@ def _found(ready: Assessment, logs: Sequence[_Log], unread: Sequence[_Log]) -> A
     if gone := sorted({log.pod.name for log in logs if log.scan and log.scan.is_gone}):
         warning = f"fail-on could not search a log of {some(gone)}, which the node no longer has"
         ready = replace(ready, warnings=(*ready.warnings, warning))
-    patterns = dict.fromkeys(p for finding in ready.findings for p in finding.wait.log_line)
-    logged = [f"logged {_slashed(pattern)}" for pattern in patterns]
+    logged = [f"logged {_slashed(pattern)}" for pattern in dict.fromkeys(patterns)]
     return replace(ready, message="; ".join((ready.message, *logged)))
 
 

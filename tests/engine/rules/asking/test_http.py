@@ -110,6 +110,17 @@ def test_an_app_that_does_not_listen_yet_may_be_what_a_crash_needs(ciwait, clust
     ciwait(waits=["deploy/api", {"resource": "deploy/web", "http": "/"}], within=200).finish(0)
 
 
+def test_keep_going_does_not_wait_for_a_rollout_that_has_failed(ciwait, site, web):
+    site.apply(deployment("api", play=crashes()))
+    run = ciwait("deploy/api", URL, "--keep-going").finish(1)
+    assert run.waits[URL].status == "unfinished"
+
+
+def test_a_pod_that_has_finished_cannot_answer(ciwait, pods):
+    pods.succeed(pods.start(pods.create("once", restartPolicy="Never")))
+    blames(ciwait("pod/once", "--http=/"), 1, "already-finished")
+
+
 def test_a_url_never_fails_before_the_timeout(ciwait, cluster):
     until(cluster, 8, says(502), says())
     assert ciwait(URL).finish(0).seconds == pytest.approx(8.5, abs=0.6)

@@ -5,10 +5,10 @@ import pytest
 from ciwait.cache.inquiries import MOST_LINGERING
 from ciwait.kube.asking.read import QuestionRead
 from ciwait.model.errors import ApiError
-from tests.support.deploys import V2, blames, everything
+from tests.support.deploys import V2, annotated, blames, everything
 from tests.support.manifests import deployment, job
 from tests.support.virtual import apps  # noqa: F401 (registers its handler)
-from tests.support.virtual.scripts import completes, starts
+from tests.support.virtual.scripts import completes, crashes, starts
 
 JOINED = r"--log-line=consumer \d+ joined"
 NO_PANIC = "--fail-on=log-line=panic:"
@@ -70,6 +70,28 @@ def test_a_job_that_has_finished_without_the_line_fails(ciwait, site):
     site.apply(job("seed", play=completes(after=3, log="0 rows")))
     blames(ciwait("job/seed", "--log-line=[1-9] rows"), 1, "already-finished", "0 rows")
     ciwait("job/seed", "--log-line=[0-9] rows", NO_PANIC).finish(0)
+
+
+def test_an_attempt_that_failed_before_the_wait_does_not_count(ciwait, cluster, site):
+    retried = crashes(log="panic: too early", until=lambda: cluster.timeline.now > 5)
+    site.apply(job("seed", spec={"backoffLimit": 3}, play=retried))
+    cluster.sleep(20)
+    run = ciwait("job/seed", NO_PANIC, "--timeout=5")
+    assert run.finish(3).report["waits"][0]["cause"] != "fail-on"
+
+
+def test_a_workload_with_no_pods_says_that_nothing_was_checked(ciwait, site):
+    site.apply(deployment("web", 0))
+    run = ciwait("deploy/web", JOINED, "--http=/").finish(0)
+    assert "logged" not in run.wait.message
+    assert [w.split()[0] for w in run.wait.warnings if "not checked" in w] == ["log-line", "http"]
+
+
+def test_an_annotation_may_ask_for_a_line_but_not_replace_the_command_lines(ciwait, site):
+    asks = annotated({"ciwait/log-line": "up"})
+    site.apply(deployment("web", play=starts(log="up"), **asks))
+    assert "logged /up/" in ciwait("deploy/web").finish(0).wait.message
+    blames(ciwait("deploy/web", JOINED, "--timeout=20"), 3, "log-line-missing")
 
 
 def test_min_ready_does_without_a_pod_that_is_not_ready(ciwait, pods):
