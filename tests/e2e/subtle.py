@@ -98,9 +98,8 @@ SUBTLE = [
     Scenario(
         "unbound-claim",
         [resource("v1", "PersistentVolumeClaim", "data", spec=CLAIM), web(pod=WITH_CLAIM)],
-        cause="unschedulable",
-        times_out=True,
+        cause="missing-volume",
         evidence=("no-such-class",),
-        seconds=45,
+        seconds=80,
     ),
 ]

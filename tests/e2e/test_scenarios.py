@@ -6,6 +6,7 @@ import pytest
 
 from tests.e2e.bad import BAD
 from tests.e2e.good import GOOD
+from tests.e2e.patience import CURED, INCURABLE
 from tests.e2e.subtle import SUBTLE
 from tests.e2e.unproven import BAD_ONCE_READY, GOOD_ONCE_PROVEN
 
@@ -14,7 +15,7 @@ def name(scenario):
     return scenario.name
 
 
-@pytest.mark.parametrize("scenario", GOOD + GOOD_ONCE_PROVEN, ids=name)
+@pytest.mark.parametrize("scenario", CURED + GOOD + GOOD_ONCE_PROVEN, ids=name)
 def test_a_good_deploy_passes_once_it_works(played, scenario):
     run, worked = played[scenario.name].result()
     run.finish(0)
@@ -26,7 +27,7 @@ def test_a_good_deploy_passes_once_it_works(played, scenario):
         assert not re.search(pattern, run.log), f"the log has {pattern!r}"
 
 
-@pytest.mark.parametrize("scenario", BAD + SUBTLE + BAD_ONCE_READY, ids=name)
+@pytest.mark.parametrize("scenario", INCURABLE + BAD + SUBTLE + BAD_ONCE_READY, ids=name)
 def test_a_bad_deploy_is_red_with_its_cause_in_every_report(played, scenario):
     run, _ = played[scenario.name].result()
     run.finish(3 if scenario.times_out else 1)

@@ -23,7 +23,7 @@ def test_a_probes_port_is_the_same_by_name_and_by_number():
     assert spec.startup.request.port == "htpp"
 
 
-def test_only_an_init_container_keeps_what_it_is_started_with():
+def test_only_an_init_container_keeps_the_hosts_that_it_names():
     fields = {
         "command": ["nc"],
         "args": ["db"],
@@ -31,4 +31,4 @@ def test_only_an_init_container_keeps_what_it_is_started_with():
     }
     both = pod(container(running(), **fields), init=[container(running(), "wait", **fields)])
     init, main = parse_object(both, whole=False).containers
-    assert (init.spec.invocation, main.spec.invocation) == (("nc", "db", "b"), ())
+    assert (init.spec.hosts, main.spec.hosts) == ({"db"}, set())

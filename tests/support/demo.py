@@ -53,14 +53,17 @@ def gate(cluster, namespace, name, objects):
     manifest.write_text(yaml.safe_dump_all(objects, sort_keys=False))
     what = ["-n", namespace, "-f", str(manifest)]
     reports = ["--junit", str(junit), "--summary", str(folder / "summary.md")]
+    # A replay is too quick for the default patience, which takes the clock into account.
+    options = ["--failures-allowed=3"] if cluster.throwaway else []
     print(f"\n=== The {name} release\n\n$ kubectl apply", *what)
     print(cluster.kubectl("apply", *what).stdout)
-    print("$ ciwait", *what, *reports, flush=True)
+    print("$ ciwait", *what, *options, *reports, flush=True)
     # The failure is expected, so it must not annotate a CI job that runs the demo.
     environ = {k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "GITLAB_"))}
     environ["KUBECONFIG"] = str(cluster.kubeconfig)
     environ.pop("KUBE_CONTEXT", None)
-    code = subprocess.call([sys.executable, "-m", "ciwait", *what, *reports], env=environ)
+    command = [sys.executable, "-m", "ciwait", *what, *options, *reports]
+    code = subprocess.call(command, env=environ)
     print(f"\nciwait exited with {code}.")
     return code, junit.read_text(encoding="utf-8") if junit.exists() else ""
 

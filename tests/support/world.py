@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from math import inf
 
 from ciwait.expr.selectors import parse_selector
+from ciwait.model.deaths import Signature
 from ciwait.model.kinds import built_in
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
@@ -69,6 +70,9 @@ class World:
 
     def unready_pods(self, namespace):
         return [o for o in self.objects.values() if isinstance(o, Pod) and o.owner and not o.ready]
+
+    def signature(self, run):
+        return Signature.NO_LOG
 
     def kind_of(self, group, name):
         return built_in(name, group)

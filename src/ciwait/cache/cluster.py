@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from math import inf
 from typing import Any
 
+from ciwait.cache.death_logs import DeathLogs
 from ciwait.cache.inbox import Delivery, Inbox, Recipient
 from ciwait.cache.inquiries import Inquiries
 from ciwait.cache.scopes import Scope, Scopes, exact, wider
@@ -41,6 +42,7 @@ class Cluster:
         self.last_error: ClusterError | None = None
         self.log_readers: set[Reading] = set()
         self.inquiries = Inquiries(self)
+        self.death_logs = DeathLogs(self.start)
         self._options, self._inbox, self._announce = options, inbox, announce
         self._stores: dict[Query, Store] = {}
         self._scopes = Scopes()

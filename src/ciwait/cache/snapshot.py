@@ -8,6 +8,7 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
 from ciwait.expr.selectors import parse_selector
+from ciwait.model.deaths import DeadRun, Signature
 from ciwait.model.errors import status_of
 from ciwait.model.kinds import POD, Kind, StatusSchema, built_in
 from ciwait.model.objects import Obj
@@ -103,6 +104,9 @@ class ClusterSnapshot:
         if store is None:
             return None if self._cannot_be_read(query) else ()
         return cast("list[Pod]", list(self._read(store, index.UNREADY, namespace)))
+
+    def signature(self, run: DeadRun) -> Signature:
+        return self._cluster.death_logs.signature(run, self._listener)
 
     def catalog(self) -> Catalog | None:
         discovery = self._cluster.discovery()

@@ -27,7 +27,7 @@ from ciwait.rules.policy.deadlines import (
     conclude,
     limits_of,
 )
-from ciwait.rules.policy.patience import Decision, Patience, decide_patience
+from ciwait.rules.policy.patience import Decision, Patience, decide_patience, progress_line
 
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
@@ -136,7 +136,7 @@ class Lifecycle:
         self._activity.close()
 
     def _decide(self, tracker: Tracker, assessment: Assessment, now: float, again: float) -> float:
-        tracker.outlook.message = assessment.message
+        tracker.outlook.message = progress_line(assessment)
         patience = self._patience(tracker, assessment, now)
         if patience.awaits_other_attempts:
             again = min(again, now + _WHILE_OTHERS_RETRY)
@@ -172,13 +172,10 @@ class Lifecycle:
     def _patience(self, tracker: Tracker, assessment: Assessment, now: float) -> Patience:
         others = self._cures.seen_by(tracker, now)
         patience = decide_patience(assessment, others, tracker.outlook.put_off_for)
-        tracker.outlook.put_off_for = names = patience.put_off_for
-        if patience.awaits_own_attempt:
-            why = "verdict put off until it tries again, now that the other waits have passed"
-            self._progress.say_once(tracker, "note", why)
-        elif names:
-            why = f"verdict put off for {names}, which is not ready and may be what it needs"
-            self._progress.say_once(tracker, "note", why, Decision.PUT_OFF)
+        tracker.outlook.put_off_for = patience.put_off_for
+        if note := patience.note:
+            once_for = (Decision.PUT_OFF, patience.awaits_own_attempt)
+            self._progress.say_once(tracker, "note", note, once_for)
         return patience
 
     def _limits(self, tracker: Tracker, assessment: Assessment) -> Limits:

@@ -31,6 +31,9 @@ class Fault:
     quiet: bool = False  # not worth a warning, but a timeout names it
     log: Literal["", "current", "previous"] = ""  # the run whose log tells most
     blameless: bool = False  # it only points to a log
+    tally: str = ""  # what is being waited out: "failure 2 of 4"
+    incurable: bool = False  # only a new image or spec can mend it
+    cures: tuple[str, ...] = ()  # pods of its own workload that may yet end it
 
     @property
     def severity(self) -> Severity:

@@ -3,6 +3,8 @@
 from sys import intern
 from typing import Any, Literal
 
+from ciwait.model.hosts import hosts_of
+from ciwait.model.mounts import others_write_its_files
 from ciwait.model.objects import Obj, Owner, group_of, read_conditions
 from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Port, Probe, ProbeRequest
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
@@ -94,7 +96,7 @@ def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, .
         statuses = {as_text(item.get("name")): item for item in as_maps(status.get(status_key))}
         # A saved pod may have lost its spec.
         for item in as_maps(spec.get(spec_key)) or statuses.values():
-            wanted = _container_spec(item, init=spec_key == "initContainers")
+            wanted = _container_spec(item, spec, init=spec_key == "initContainers")
             container = _container(wanted, statuses.get(wanted.name, _NOTHING))
             if written := _image_written(container, spec_key, writers, created):
                 container = container._replace(image_written=written)
@@ -121,7 +123,7 @@ def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, .
     )
 
 
-def _container_spec(item: Json, *, init: bool) -> ContainerSpec:
+def _container_spec(item: Json, pod_spec: Json, *, init: bool) -> ContainerSpec:
     role: Literal["init", "sidecar", "main"] = "main"
     if init:
         role = "sidecar" if item.get("restartPolicy") == "Always" else "init"
@@ -138,7 +140,8 @@ def _container_spec(item: Json, *, init: bool) -> ContainerSpec:
             bool(dig(item, "lifecycle", "postStart")),
             item.get("terminationMessagePolicy") == "FallbackToLogsOnError",
             ports,
-            _invocation(item) if role == "init" else (),
+            hosts_of(item) if role == "init" else frozenset(),
+            others_write_its_files(item, pod_spec),
         )
     )
     return spec
@@ -147,12 +150,6 @@ def _container_spec(item: Json, *, init: bool) -> ContainerSpec:
 def _port(item: Json) -> Port:
     protocol = as_text(item.get("protocol")) or "TCP"
     return Port(as_text(item.get("name")), as_count(item.get("containerPort")), protocol)
-
-
-def _invocation(item: Json) -> tuple[str, ...]:
-    values = [variable.get("value") for variable in as_maps(item.get("env"))]
-    lists = (item.get("command"), item.get("args"), values)
-    return tuple(as_text(text) for each in lists if isinstance(each, list) for text in each if text)
 
 
 def _probe(value: object, ports: tuple[Port, ...]) -> Probe | None:

@@ -50,8 +50,8 @@ class ContainerSpec(NamedTuple):
     post_start: bool
     log_as_message: bool  # its termination message may be the end of its log
     ports: tuple[Port, ...]
-    # An init container's command, arguments and env values. Never print them.
-    invocation: tuple[str, ...]
+    hosts: frozenset[str]  # that an init container's command or env names; never print them
+    others_write_its_files: bool
 
 
 class Exit(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Hashable, Sequence
 from math import inf
 from typing import Protocol, TypeVar, cast
 
+from ciwait.model.deaths import DeadRun, Signature
 from ciwait.model.kinds import EVENT, Kind, StatusSchema
 from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule, Wait
@@ -49,6 +50,9 @@ class Snapshot(Protocol):
 
     def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
         """Those with an owner."""
+
+    def signature(self, run: DeadRun) -> Signature:
+        """It does not set `loading`, since a log may take long: the answer is then `PENDING`."""
 
     def kind_of(self, group: str, name: str) -> Kind | None: ...
 
@@ -179,6 +183,9 @@ class NoCluster:
 
     def unready_pods(self, namespace: str) -> None:
         return None
+
+    def signature(self, run: DeadRun) -> Signature:
+        return Signature.NO_LOG
 
     def kind_of(self, group: str, name: str) -> None:
         return None

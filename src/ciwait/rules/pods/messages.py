@@ -6,7 +6,7 @@ A registry's words are in `faults/pull_errors.py`, and the API server's in `faul
 import re
 
 from ciwait.model.causes import Cause
-from ciwait.model.pods import Event
+from ciwait.model.pods import Event, Exit
 
 # The kubelet
 _NOT_LISTENING = re.compile(r":(\d+): connect: connection refused")
@@ -23,6 +23,7 @@ _WRAPPERS = re.compile(
 )
 _PROBE_KILL, _STARTUP_KILL = " probe", "startup probe"
 _EDIT_KILL = "definition changed"
+_RESTARTING = "restarting failed container"
 _PULL_FAILED = 'Failed to pull image "{image}"'
 _ABOUT_THE_COMMAND = re.compile(r"\bexec(utable)?\b")
 _BARE_ERROR = re.compile(r"Error: \w+")
@@ -38,6 +39,9 @@ _MISSING_VOLUME = re.compile(
     r'persistentvolume(claim)?s? "[^"]+" not found|hostPath type check failed.*', re.I
 )
 _MISSING = ((Cause.MISSING_CONFIG, _MISSING_CONFIG), (Cause.MISSING_VOLUME, _MISSING_VOLUME))
+
+# The volume controller
+_NO_CLASS = re.compile(r'storageclass\S* "[^"]+" not found')
 
 # The scheduler: what its later plugins add when they cannot help either.
 _AFTERTHOUGHTS = re.compile(r"\. (no new claims to deallocate|preemption: |not found$).*", re.S)
@@ -78,6 +82,18 @@ def is_pull_failure(event: Event, image: str) -> bool:
 
 def is_about_the_command(start_error: str) -> bool:
     return bool(_ABOUT_THE_COMMAND.search(start_error))
+
+
+def could_not_start(ended: Exit) -> bool:
+    return ended.reason in ("StartError", "ContainerCannotRun")
+
+
+def is_back_off(event: Event) -> bool:
+    return event.reason == "BackOff" and _RESTARTING in event.message
+
+
+def is_missing_class(event: Event) -> bool:
+    return event.reason == "ProvisioningFailed" and bool(_NO_CLASS.search(event.message))
 
 
 def is_bare_error(event: Event) -> bool:

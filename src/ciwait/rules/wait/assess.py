@@ -18,6 +18,7 @@ from ciwait.rules.gitops.follow import DeployerWalk
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
 from ciwait.rules.objects.scaling import remember_pass
+from ciwait.rules.pods.peers import note_starting_peers
 from ciwait.rules.pods.stability import not_held_long_enough
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
@@ -119,6 +120,7 @@ def _assess_present(
     findings = [with_wiring(finding, scene) for finding in findings]
     walk = DeployerWalk(scene, tune, examine)
     walk.follow(findings)
+    note_starting_peers([*findings, *walk.descendants], scene)
     assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
     findings += walk.descendants
     assessment = ask_the_app(assessment, wait, scene)

@@ -8,7 +8,8 @@ from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
 from ciwait.model.words import some
-from ciwait.rules.pods.faults.restarts import failures_allowed, last_probe_failure, name_of
+from ciwait.rules.pods.faults.restarts import last_probe_failure, name_of
+from ciwait.rules.pods.faults.streaks import failures_allowed
 from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.scene import Scene
 
