@@ -97,8 +97,10 @@ def until_available(cluster, namespace, name, count):
     eventually(lambda: cluster.get(path)["status"].get("availableReplicas", 0) == count, name)
 
 
-def crash_four_times(pods, pod):
-    for _ in range(4):
+def crash_four_times(run, pods, pod):
+    pods.crash(pod, "KeyError: 'DATABASE_URL'", age=40)  # the deaths must span 30 s
+    run.wait_for("failure 1")
+    for _ in range(3):
         pods.crash(pod, "KeyError: 'DATABASE_URL'")
 
 
@@ -336,7 +338,7 @@ class TestSkewedClock:
     def test_a_fast_clock_still_sees_crashes_as_new(self, ciwait, pods, web):
         run = ciwait.start("deployment/web", process=self.skewed(7200))
         run.wait_for(WAITING)
-        crash_four_times(pods, web)
+        crash_four_times(run, pods, web)
         assert causes(run.finish(1)) == ["crash-loop"]
 
     def test_a_slow_clock_passes_a_pod_that_has_long_been_up(self, ciwait, pods):
@@ -459,7 +461,7 @@ class TestEvidence:
         spoil("log")
         run = ciwait.start("deployment/web", "--logs=follow")
         run.wait_for(WAITING)
-        crash_four_times(pods, web)
+        crash_four_times(run, pods, web)
         assert causes(run.finish(1, timeout=11)) == ["crash-loop"]
         assert LOST not in run.log
 

@@ -21,7 +21,7 @@ def test_a_crash_loop_fails_on_the_fourth_death_with_the_last_log(ciwait, site, 
     pod = site.launch(deployment("web"))
     run = ciwait.start("deploy/web")
     run.wait_for(WAITING)
-    pods.crash(pod, "FATAL: an early run", code=7)
+    pods.crash(pod, "FATAL: an early run", code=7, age=40)
     run.wait_for(f"{WARNING}.*an early run")
     site.crash(pod, 2, "FATAL: an early run", code=7)
     run.keeps_waiting()

@@ -99,8 +99,10 @@ def denials(run):
     return "\n".join(line for line in run.log.splitlines() if "may not" in line)
 
 
-def crash_four_times(pods, pod):
-    for _ in range(4):
+def crash_four_times(run, pods, pod):
+    pods.crash(pod, LAST_WORDS, age=40)  # the deaths must span 30 s
+    run.wait_for("failure 1")
+    for _ in range(3):
         pods.crash(pod, LAST_WORDS)
 
 
@@ -153,7 +155,7 @@ class TestVerbs:
         pod = pods.create("web")
         run = ciwait.start("pod/web", kubeconfig=role(allow("get", "pods pods/log")))
         run.wait_for(WAITING)
-        crash_four_times(pods, pod)
+        crash_four_times(run, pods, pod)
         assert causes(run.finish(1)) == ["crash-loop"]
         assert LAST_WORDS in run.junit
 
@@ -235,7 +237,7 @@ class TestEvidence:
     def test_a_crash_loop_is_found_with_pods_alone(self, ciwait, role, pods, web, denied):
         run = ciwait.start("deployment/web", kubeconfig=role(*all_but(denied)))
         run.wait_for(WAITING)
-        crash_four_times(pods, web)
+        crash_four_times(run, pods, web)
         assert causes(run.finish(1, timeout=20)) == ["crash-loop"]
         assert denied in denials(run)
         assert (LAST_WORDS in run.junit) == (denied != "pods/log")
@@ -266,7 +268,7 @@ class TestEvidence:
     def test_a_namespace_s_role_is_all_that_a_deploy_needs(self, ciwait, role, pods, web):
         run = ciwait.start("deployment/web", kubeconfig=role(*EVERYTHING.values()))
         run.wait_for(WAITING)
-        crash_four_times(pods, web)
+        crash_four_times(run, pods, web)
         assert not denials(run.finish(1))
 
 

@@ -89,7 +89,6 @@ BAD = [
         cause="command-not-found",
         evidence=("/app/serve",),
         reason="RunContainerError|StartError|CrashLoopBackOff",
-        seconds=50,
     ),
     Scenario(
         "liveness-fails",

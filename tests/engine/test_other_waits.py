@@ -21,7 +21,9 @@ def test_an_app_that_crashes_until_its_database_is_ready(ciwait, site, pods):
     app, database = site.launch(deployment("web")), site.launch(manifests.stateful_set("db"))
     run = ciwait.start("deploy/web", "sts/db", "--stable-for=0")
     run.wait_for(WAITING)
-    site.crash(app, 5, "cannot connect to db")
+    for _ in range(5):
+        pods.crash(app, "cannot connect to db")
+        run.keeps_waiting(20)
     run.wait_for("Deployment/web.*StatefulSet/db")
     pods.ready(database)
     run.wait_for(PASSED)

@@ -18,13 +18,14 @@ OUTCOMES = {
     "job-fails": ("failed", 13, 14, "job-failed", "exited 1"),
     "image-pull-not-found": ("failed", 12, 13, "image-not-found", "app:nope: not found"),
     "image-pull-unauthorized": ("failed", 11, 13, "image-unauthorized", "private/app:1"),
-    "bad-command": ("failed", 40, 50, "command-not-found", "/no/such/binary"),
-    "crash-loop": ("failed", 40, 50, "crash-loop", "4 failures"),
-    "init-failing": ("failed", 40, 50, "crash-loop", "init container init"),
-    "native-sidecar-crashing": ("failed", 40, 50, "crash-loop", "sidecar proxy"),
+    "bad-command": ("failed", 0, 5, "command-not-found", "/no/such/binary"),
+    # These logs say "cannot connect to database", which earns an attempt after 60 s.
+    "crash-loop": ("failed", 85, 99, "crash-loop", "5 failures"),
+    "init-failing": ("failed", 80, 99, "crash-loop", "init container init"),
+    "native-sidecar-crashing": ("timed-out", END, END, "crash-loop", "sidecar proxy"),
     "oom-killed": ("failed", 40, 50, "oom-killed", "memory limit 32Mi"),
-    "rolling-update-crash": ("failed", 40, 50, "crash-loop", "2 old pods still ready"),
-    "statefulset-crash": ("failed", 40, 50, "crash-loop", "web-0"),
+    "rolling-update-crash": ("failed", 60, 62, "progress-deadline", "2 old pods still ready"),
+    "statefulset-crash": ("failed", 80, 99, "crash-loop", "web-0"),
     "readiness-failing": ("failed", 60, 62, "progress-deadline", "Readiness probe failed"),
     "missing-secret-env": ("failed", 60, 83, "missing-config", 'secret "db"'),
     "missing-configmap-volume": ("failed", 60, 83, "missing-config", 'configmap "settings"'),
@@ -92,6 +93,16 @@ def test_a_narrow_role_never_turns_a_verdict_round(replay, case, denied):
 @pytest.mark.parametrize("case", ["image-pull-not-found", "missing-secret-env"])
 def test_without_events_the_status_still_fails_a_fault_that_does_not_heal(replay, case):
     assert replay(case, denied=("Event",))[0] == "failed"
+
+
+@pytest.mark.parametrize(
+    "case", ["crash-loop", "init-failing", "native-sidecar-crashing", "rolling-update-crash"]
+)
+def test_without_its_log_a_crash_loop_fails_on_the_fourth_death(replay, case):
+    status, at, wait = replay(case, denied=("logs",))
+    assert (status, wait.diagnoses[0].cause) == ("failed", "crash-loop")
+    assert 40 <= at <= 50
+    assert "4 failures" in details(wait)
 
 
 def test_a_restart_before_passing_is_reported(replay):

@@ -9,7 +9,14 @@ from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.plan import Wait
 from ciwait.rules.asking import is_not_listening_yet
-from ciwait.rules.policy.patience import NO_PARTS, has_fault_of_its_own, parts_of
+from ciwait.rules.policy.dependents import ties_of
+from ciwait.rules.policy.patience import (
+    NO_PARTS,
+    has_fault_of_its_own,
+    held_in,
+    is_troubled,
+    parts_of,
+)
 
 
 class OtherWaits:
@@ -22,6 +29,7 @@ class OtherWaits:
         self.open: set[Tracker] = set()  # blocking, and not ended
         self.starting: set[Tracker] = set()  # what a fault elsewhere may be waiting for
         self.starting_parts: dict[Tracker, Set[str]] = {}  # the same, within one wait
+        self.may_depend: dict[Tracker, Set[str]] = {}  # starting, but perhaps on what fails
         self.at_fault: set[Tracker] = set()  # blocking, not ended, and with a fault of its own
         self.last_passed = -inf  # when the last of those passed
         self.matched_one_of_several: set[str] = set()  # contexts where `kind,kind` has a match
@@ -66,6 +74,7 @@ class OtherWaits:
         is_open = tracker.life.is_open
         comes_up = is_open and wait.blocking and wait.goal != "deleted"
         was_coming_up = tracker in self.starting or tracker in self.at_fault
+        troubled = bool(assessment and is_troubled(assessment))
         if was_coming_up and tracker.life.status == "passed" and tracker.life.has_waited:
             self.last_passed = now
         parts = parts_of(assessment) if assessment and comes_up else NO_PARTS
@@ -76,7 +85,6 @@ class OtherWaits:
         faultless = not (assessment and has_fault_of_its_own(assessment))
         present = bool(assessment and assessment.state != "absent")
         due = bool(assessment and any(fault.due for _, fault in assessment.faults))
-        may_recur = bool(assessment and any(fault.may_recur for _, fault in assessment.faults))
         _mark(self.open, tracker, is_open and wait.blocking)
         # What is itself waiting for the workloads cannot be what they, or a missing object, need.
         may_help = comes_up and (
@@ -86,18 +94,32 @@ class OtherWaits:
             self.last_passed = now  # it is up, and only its pass is still to come
         may_cure = may_help and not tracker.goal.only_adds_waits
         _mark(self.starting, tracker, may_cure and (faultless or bool(parts.starting)))
-        _mark(self.at_fault, tracker, comes_up and (may_recur or not faultless))
+        _mark(self.at_fault, tracker, comes_up and troubled)
+        has_new_ties = self._note_ties(tracker)
         _mark(self._creating, tracker, may_help and present and not due)
         _mark(self._on_hold, tracker, is_open and bool(assessment) and (due or not present))
         self._count_unmet(tracker, is_open and wait.blocking and bool(wait.checks))
         _mark(self.unread_of_several, tracker, wait.one_of_several and is_open and not assessment)
         if wait.one_of_several and tracker.latest.presence.has_appeared:
             self.matched_one_of_several.add(tracker.cluster.context)
-        if before != self._outlook():
+        if before != self._outlook() or has_new_ties:
             self._wake_those_on_hold()
 
-    def _outlook(self) -> tuple[bool, bool, int]:
-        return bool(self.starting), bool(self._creating), len(self.matched_one_of_several)
+    def _note_ties(self, tracker: Tracker) -> bool:
+        """True if they have changed."""
+        before = self.may_depend.pop(tracker, None)
+        if tracker in self.starting:
+            held = held_in(tracker.assessment)
+            # An explicit check may be about an object that fails in another wait.
+            checked = {finding.obj.uid for finding in held if tracker.wait.checks}
+            if ties := ties_of(held) | checked:
+                self.may_depend[tracker] = ties
+        return self.may_depend.get(tracker) != before
+
+    def _outlook(self) -> tuple[int, bool, int]:
+        # One that is starting may be the very wait that asks, so two are more than one.
+        free = min(len(self.starting) - len(self.may_depend), 2)
+        return free, bool(self._creating), len(self.matched_one_of_several)
 
     def _wake_those_on_hold(self) -> None:
         for tracker in (*self._on_hold, *self.at_fault):

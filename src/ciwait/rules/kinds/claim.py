@@ -1,5 +1,6 @@
 """A PersistentVolumeClaim, which may be bound only once a pod uses it."""
 
+from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import (
     CLAIM,
@@ -13,6 +14,7 @@ from ciwait.model.query import Query
 from ciwait.model.shapes import as_text
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.kinds.record import KindRules
+from ciwait.rules.pods.faults.claims import missing_class
 from ciwait.rules.scene import Scene
 
 
@@ -53,4 +55,10 @@ def unbound_claims(pod: Obj, scene: Scene) -> list[Obj]:
     return [claim for claim in claims if claim and claim.status.get("phase") != "Bound"]
 
 
-RULES = KindRules(status=_status)
+def _with_faults(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
+    is_held = verdict.state == "waiting" and not obj.deleting
+    fault = missing_class(obj, obj, wait, scene) if is_held else None
+    return Finding(obj, wait, verdict, [fault] if fault else ())
+
+
+RULES = KindRules(status=_status, with_pods=_with_faults)

@@ -4,14 +4,16 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ciwait.expr.checks import asks_for
 from ciwait.model.assessment import Fault, Finding
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
-from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.model.words import counted
+from ciwait.rules.kinds.job_outlook import is_of_a_failed_index, why_it_cannot_complete
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
 from ciwait.rules.memory import FirstValue, Recurrence
 from ciwait.rules.pods.descriptions import describe_all
@@ -55,6 +57,11 @@ def _with_pods(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
     if not needs_pods or verdict.cause == Cause.BEING_DELETED:
         return Finding(obj, wait, verdict)
     owned = _pods(obj, scene, None) or OwnedPods(obj)
+    # An explicit check may be content with a Job that does not complete.
+    must_complete = wait.goal == "ready" or any(asks_for(each, "Complete") for each in wait.checks)
+    if must_complete and verdict.state == "waiting" and verdict.cause != Cause.PAUSED:
+        why = why_it_cannot_complete(obj, owned.current)
+        verdict = failed(why, Cause.JOB_FAILED) if why else verdict
     faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
     if wait.failures_allowed is not None:
         faults = _against_the_allowance(obj, faults, wait.failures_allowed, scene)
@@ -66,6 +73,8 @@ def _with_pods(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
     # A retry that is under way, or has worked, makes the attempts before it history.
     if verdict.state != "failed" and (live or (newest and newest.phase == "Succeeded")):
         faults = [f if f.due or f.obj in live else _as_history(f) for f in faults]
+    elif verdict.state == "failed" and obj.status.get("failedIndexes"):
+        faults = [f if is_of_a_failed_index(f.obj, obj) else _as_history(f) for f in faults]
     if verdict.state == "waiting":
         wants_pods = not verdict.cause and not as_count(obj.status.get("active")) and not live
         if wants_pods and (rejected := admission.rejection(owned, wait, scene)):

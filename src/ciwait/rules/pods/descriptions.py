@@ -36,11 +36,10 @@ def describe(pod: Pod, scene: Scene) -> str:
         reason = scheduled.reason if scheduled else ""
         known = {"Unschedulable": "unschedulable", "SchedulingGated": "held by a scheduling gate"}
         return known.get(reason, "scheduling")
-    inits = [container for container in pod.containers if container.spec.role != "main"]
-    for position, container in enumerate(() if pod.phase == "Running" else inits, 1):
-        if not _lets_the_next_start(container):
-            doing = _doing(container, pod, scene)
-            return f"init container {position} of {len(inits)} ({container.spec.name}) {doing}"
+    if init := holding_init_container(pod):
+        inits = [container for container in pod.containers if container.spec.role != "main"]
+        position = f"{inits.index(init) + 1} of {len(inits)}"
+        return f"init container {position} ({init.spec.name}) {_doing(init, pod, scene)}"
     if unready := [c for c in pod.containers if c.spec.role != "init" and not c.ready]:
         worst = min(unready, key=lambda c: c.state == "running" or is_creating(c))
         name = f"{worst.spec.name} " if len(pod.containers) > 1 else ""
@@ -59,6 +58,11 @@ def describe_all(pods: Iterable[Pod], scene: Scene) -> str:
         for state, names in sorted(states.items(), key=lambda item: (-len(item[1]), item[0]))
     ]
     return "; ".join(parts[:_MOST_STATES])
+
+
+def holding_init_container(pod: Pod) -> Container | None:
+    inits = (c for c in pod.containers if c.spec.role != "main" and pod.phase != "Running")
+    return next((container for container in inits if not _lets_the_next_start(container)), None)
 
 
 def _lets_the_next_start(container: Container) -> bool:

@@ -1,4 +1,4 @@
-"""When a fault that is due fails its wait. It may only be waiting for another wait's object."""
+"""When a fault that is due fails its wait. That is when nothing in sight can cure it."""
 
 from collections.abc import Iterator, Sequence, Set
 from enum import StrEnum
@@ -8,7 +8,7 @@ from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.pods import Pod
 from ciwait.model.words import some
-from ciwait.rules.pods.revisions import deployment_name
+from ciwait.rules.policy.dependents import workload_name
 
 # The kubelet and the Job controller wait 10 s, then twice as long each time, and notice late.
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF, _LATE = 10, 300, 20
@@ -64,8 +64,22 @@ class Others(Protocol):
 class Patience(NamedTuple):
     decision: Decision
     put_off_for: Names | None = None  # what the verdict waits, or last waited, for
-    awaits_own_attempt: bool = False  # the others have passed, and it has not tried since
+    awaits_own_attempt: bool = False  # the others are ready, and it has not tried since
     awaits_other_attempts: bool = False  # no change to this wait will tell when that is over
+    for_own_pods: bool = False
+
+    @property
+    def note(self) -> str:
+        if self.awaits_own_attempt:
+            return "verdict put off until it tries again, now that what it may need is ready"
+        if self.for_own_pods:
+            return f"verdict put off for its own {self.put_off_for}, which may be what it needs"
+        if self.put_off_for:
+            return (
+                f"verdict put off for {self.put_off_for}, "
+                "which is not ready and may be what it needs"
+            )
+        return ""
 
 
 def decide_patience(assessment: Assessment, others: Others, put_off_for: Names | None) -> Patience:
@@ -82,6 +96,11 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
             return Patience(decision, Names(tuple(sorted(parts)), len(parts)))
         if others.any_starting:
             return Patience(decision, others.starting())
+        if fault := next((fault for _, fault in faults if fault.due and fault.cures), None):
+            pods = tuple(name for name in fault.cures if name != fault.obj.name)
+            if pods:
+                return Patience(decision, Names(pods, len(pods)), for_own_pods=True)
+            return Patience(decision, put_off_for, awaits_own_attempt=True)
         return Patience(decision, put_off_for, awaits_own_attempt=not ending_the_run)
     if decision is Decision.FAILS:
         curable = weigh_faults(faults, others_starting=True, last_other_passed=others.last_passed)
@@ -103,11 +122,41 @@ def weigh_faults(
     due = [(f.wait.fail_mode, fault) for f, fault in faults if fault.due]
     counted = [(mode, fault) for mode, fault in due if mode != "ignore"]
     for mode, fault in counted:
-        may_mend = fault.severity is not Severity.CERTAIN and fault.cause != Cause.IMAGE_NOT_FOUND
-        had_its_chance = not others_starting and fault.attempt_began >= last_other_passed
-        if mode == "immediate" or not may_mend or had_its_chance:
+        cure_in_sight = others_starting or fault.cures or fault.attempt_began < last_other_passed
+        if mode == "immediate" or _is_incurable(fault) or not cure_in_sight:
             return Decision.FAILS
     return Decision.PUT_OFF if counted else Decision.CARRIES_ON
+
+
+def _is_incurable(fault: Fault) -> bool:
+    certain = fault.severity is Severity.CERTAIN or fault.cause == Cause.IMAGE_NOT_FOUND
+    return certain or fault.incurable
+
+
+def failing_in(assessment: Assessment | None) -> Finding | None:
+    """The one that is nearest to failing the wait."""
+    faults = assessment.faults if assessment else ()
+    grave = [(f, fault) for f, fault in faults if _is_grave(fault) and f.wait.fail_mode != "ignore"]
+    return max(grave, key=lambda each: each[1].due)[0] if grave else None
+
+
+def held_in(assessment: Assessment | None) -> list[Finding]:
+    findings = assessment.findings if assessment else ()
+    return [finding for finding in findings if finding.verdict.state != "ready"]
+
+
+def progress_line(assessment: Assessment) -> str:
+    """With what is being waited out."""
+    counted = [
+        fault
+        for finding in held_in(assessment)
+        if finding.wait.fail_mode != "ignore"
+        for fault in finding.faults
+        if fault.tally and fault.current
+    ]
+    if assessment.state != "waiting" or not counted:
+        return assessment.message
+    return f"{assessment.message}; {max(counted, key=lambda fault: fault.failures).tally}"
 
 
 def most_failures(assessment: Assessment) -> int:
@@ -148,7 +197,16 @@ def has_fault_of_its_own(assessment: Assessment) -> bool:
     return any(_is_its_own(fault) for _, fault in assessment.faults)
 
 
+def is_troubled(assessment: Assessment) -> bool:
+    """Then it may be the root of another wait's failure, or the next link in a chain."""
+    return any(fault.may_recur or _is_grave(fault) for _, fault in assessment.faults)
+
+
 def _is_its_own(fault: Fault) -> bool:
+    return _is_grave(fault) and not fault.cures
+
+
+def _is_grave(fault: Fault) -> bool:
     return fault.active and (fault.due or fault.severity is not Severity.HOLDS)
 
 
@@ -156,10 +214,7 @@ def parts_of(assessment: Assessment) -> Parts:
     """One selector can match an app and its database, which then count as two waits would."""
     every, held, at_fault = set(), set(), set()
     for finding in assessment.findings:
-        obj = finding.obj
-        name = obj.name
-        if isinstance(obj, Pod) and obj.owner:
-            name = deployment_name(obj) or obj.owner.name
+        name = workload_name(finding.obj)
         every.add(name)
         if finding.verdict.state != "ready":
             held.add(name)

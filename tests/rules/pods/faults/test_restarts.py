@@ -64,4 +64,8 @@ def test_an_exit_is_put_into_words(state, spec, said, unsaid):
 def test_a_sidecar_that_keeps_a_job_from_starting_fails_it(phase, status):
     proxy = container(ended(1, 44, 45), "proxy", restarts=3, restartPolicy="Always")
     app = container(CREATING if phase == "Pending" else running())
-    assert job(app, init=[proxy], phase=phase).at(45) == status
+    watcher = job(app, init=[proxy], phase=phase)
+    backs_off = event("BackOff", "Back-off restarting failed container proxy", 2)
+    backs_off["involvedObject"]["fieldPath"] = "spec.initContainers{proxy}"
+    watcher.world.put(backs_off)
+    assert watcher.at(45) == status

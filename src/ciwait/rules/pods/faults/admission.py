@@ -1,12 +1,16 @@
 """Pods that the API server will not create. This shows only on their owner."""
 
 import re
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
+from ciwait.model.shapes import as_count
 from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, weighed
 from ciwait.rules.pods.revisions import OwnedPods
@@ -15,11 +19,20 @@ from ciwait.rules.scene import Scene
 # The API server's words. Each attempt names another pod.
 _POD_NAME = re.compile(r'^.*?\b[Pp]ods? "[^"]*" (is forbidden: |is (?=invalid))|^Error creating: ')
 _QUOTA = re.compile("exceeded quota|failed quota")
+_QUOTA_IS_FULL = re.compile("exceeded quota")
 
 # These say so in a condition. The others have only events.
 _HAVE_REPLICA_FAILURE = ("Deployment", "ReplicaSet", "ReplicationController")
 
+# From a pod getting ready, or going, until the quota has the room.
+_TO_MAKE_ROOM = 10
+
 _REJECTED_AT = FirstValue[float]()
+
+
+class _MakingRoom(NamedTuple):
+    pods: tuple[str, ...]
+    until: float  # when the last of them was done
 
 
 def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
@@ -61,7 +74,28 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
             # It began anew at some time since, so only what has been seen of it counts.
             episode = scene.first(_REJECTED_AT, (creator.uid, last_success), attempts.last)
         attempts = Attempts(max(attempts.first, last_success, episode), attempts.last)
-    return weighed(fault, attempts, wait, scene)
+    fault = weighed(fault, attempts, wait, scene)
+    if wait.grace is None and _QUOTA_IS_FULL.search(message):
+        return replace(fault, cures=_making_room(owned, fault.attempt_began, scene))
+    return fault
+
+
+def _making_room(owned: OwnedPods, last_attempt: float, scene: Scene) -> tuple[str, ...]:
+    """The pods that will free some of the quota, or have done so since the last attempt."""
+    pods = [pod for pod in (*owned.leaving, *owned.current) if pod.deleting and not pod.finished]
+    if owned.old:  # one of which goes for each new pod that is available
+        status = owned.creator.status
+        maturing = as_count(status.get("readyReplicas")) > as_count(status.get("availableReplicas"))
+        pods += (pod for pod in owned.current if maturing or not pod.ready)
+    known = scene.recall(_MakingRoom, owned.creator.uid)
+    if pods:
+        known = _MakingRoom(tuple(sorted(pod.name for pod in pods)), inf)
+    elif known is None:
+        return ()
+    else:
+        known = known._replace(until=min(known.until, scene.now))
+    scene.remember(known, owned.creator.uid)
+    return known.pods if last_attempt < known.until + _TO_MAKE_ROOM else ()
 
 
 def _failures(creator: Obj, since: float, scene: Scene) -> list[Event]:

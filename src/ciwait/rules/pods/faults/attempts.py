@@ -12,9 +12,14 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
-from ciwait.rules.memory import Recurrence
+from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.scene import Scene
 
+# The kubelet tries to create a container again every 10 to 15 seconds, without backing off.
+# The scheduler backs off for 10 at most.
+RETRY = 20
+
+_FAILING = Stretch()
 _ATTEMPTS = Recurrence()
 
 
@@ -45,3 +50,15 @@ def weighed(fault: Fault, attempts: Attempts | None, wait: Wait, scene: Scene) -
     during_run = scene.during_run(_ATTEMPTS, key, attempts.last, attempts.last)
     after_grace = attempts.last - attempts.first >= grace_for(fault.cause, wait)
     return replace(fault, due=during_run and after_grace, attempt_began=attempts.last)
+
+
+def by_status(
+    fault: Fault, attempts: Attempts | None, silence: float, wait: Wait, scene: Scene
+) -> Attempts | None:
+    """With no event to tell, a status that outlives a retry shows a failed attempt."""
+    seen = scene.since(_FAILING, (fault.obj.uid, fault.group))
+    first = min(seen, attempts.first) if attempts else seen
+    if scene.reached(max(seen, first + grace_for(fault.cause, wait)) + silence):
+        scene.reached(scene.now + RETRY)  # to look again, should the verdict be put off
+        return spanning(attempts, Attempts(first, scene.now - silence))
+    return attempts

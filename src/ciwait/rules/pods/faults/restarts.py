@@ -8,7 +8,9 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
 from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
+from ciwait.rules.pods.faults.streaks import Death, Standing, standing
 from ciwait.rules.pods.messages import (
+    could_not_start,
     gist,
     is_about_the_command,
     is_probe_failure,
@@ -17,8 +19,8 @@ from ciwait.rules.pods.messages import (
 )
 from ciwait.rules.scene import Scene
 
-DEFAULT_FAILURES_ALLOWED = 3
 _NO_EXIT = Exit(0, "", "", None, None)
+_NOT_COUNTED = Standing(used_up=False, tally="")
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 _LEEWAY = 10  # runs that die of one thing do not last equally long
 
@@ -30,16 +32,12 @@ class _HookOutput(NamedTuple):
     text: str
 
 
-class _Death(NamedTuple):
+class _Words(NamedTuple):
     cause: Cause
     summary: str
     once: str
     often: str
     evidence: str = ""
-
-
-def failures_allowed(wait: Wait) -> int:
-    return DEFAULT_FAILURES_ALLOWED if wait.failures_allowed is None else wait.failures_allowed
 
 
 def name_of(container: Container) -> str:
@@ -67,25 +65,37 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
         return None
     # A kill in the second that a run began is the run before's, if there was one.
     killed = kill if kill and (failures == 1 or kill.last > (began or 0)) else None
-    death = _probe_kill(pod, container, killed, scene) if killed else None
-    death = death or _hook_failure(pod, container, began or 0, scene) or _exit(container)
-    headline = death.once if failures == 1 else death.often
+    words = _probe_kill(pod, container, killed, scene) if killed else None
+    words = words or _hook_failure(pod, container, began or 0, scene)
+    attempt_began = began or scene.since(_DOWN, (*key, failures))
+    stands = _NOT_COUNTED
     job_decides = wait.failures_allowed is None and _job_decides(pod, container)
+    if (down or during_run) and not job_decides:
+        death = Death(failures, attempt_began, ended or attempt_began, by_kubelet=bool(words))
+        stands = standing(pod, container, death, wait, scene)
+    words = words or _exit(container)
+    headline = words.once if failures == 1 else words.often
+    if len(pod.containers) > 1:
+        headline += f" in {name_of(container)}"
+    if stands.incurable and words.cause != Cause.COMMAND_NOT_FOUND:
+        headline += f": {stands.incurable}"
     outlived = scene.now - (container.started or 0) >= (ended or 0) - (began or 0) + _LEEWAY
     return Fault(
-        death.cause,
+        words.cause,
         pod,
-        death.summary,
-        headline + (f" in {name_of(container)}" if len(pod.containers) > 1 else ""),
+        words.summary,
+        headline,
         container.spec.name,
-        death.evidence,
+        words.evidence,
         failures,
         active=down,
         may_recur=during_run and not container.ready and not outlived,
-        due=down and during_run and failures > failures_allowed(wait) and not job_decides,
-        attempt_began=began or scene.since(_DOWN, (*key, failures)),
+        due=down and during_run and stands.used_up,
+        attempt_began=attempt_began,
         quiet=not down and not during_run,
         log="current" if dying else _log_of_last_run(container),
+        tally=stands.tally,
+        incurable=stands.incurable is not None,
     )
 
 
@@ -140,10 +150,10 @@ def _last_kill(pod: Pod, container: Container, scene: Scene) -> Event | None:
     return max(kills, key=lambda event: event.last, default=None)
 
 
-def _probe_kill(pod: Pod, container: Container, kill: Event, scene: Scene) -> _Death:
+def _probe_kill(pod: Pod, container: Container, kill: Event, scene: Scene) -> _Words:
     probe = killing_probe(kill)
     failure = last_probe_failure(pod, container, probe, scene)
-    return _Death(
+    return _Words(
         Cause.STARTUP_PROBE if probe == "startup" else Cause.LIVENESS_PROBE,
         f"{name_of(container)} was killed by its {probe} probe",
         f"was killed by its {probe} probe",
@@ -152,7 +162,7 @@ def _probe_kill(pod: Pod, container: Container, kill: Event, scene: Scene) -> _D
     )
 
 
-def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) -> _Death | None:
+def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) -> _Words | None:
     if not container.spec.post_start:
         return None
     # Only the status has the hook's output, and only for a moment.
@@ -169,7 +179,7 @@ def _hook_failure(pod: Pod, container: Container, began: float, scene: Scene) ->
     if not shown and not failures:
         return None
     output = scene.recall(_HookOutput, key)
-    return _Death(
+    return _Words(
         Cause.POST_START_HOOK,
         f"{name_of(container)} was killed because its postStart hook failed",
         "failed its postStart hook",
@@ -187,23 +197,23 @@ def last_probe_failure(pod: Pod, container: Container, probe: str, scene: Scene)
     return max(failures, key=lambda event: event.last, default=None)
 
 
-def _exit(container: Container) -> _Death:
+def _exit(container: Container) -> _Words:
     name, last = name_of(container), container.exit
     if last is None:
-        return _Death(Cause.CRASH_LOOP, f"{name} restarted", "restarted", "keeps restarting")
+        return _Words(Cause.CRASH_LOOP, f"{name} restarted", "restarted", "keeps restarting")
     if last.reason == "OOMKilled":
         limit = container.spec.memory_limit
         limit = f"memory limit {limit}" if limit else "no memory limit"
-        return _Death(
+        return _Words(
             Cause.OOM_KILLED,
             f"{name} was OOMKilled (exit {last.code}, {limit})",
             f"ran out of memory ({limit})",
             f"keeps running out of memory ({limit})",
         )
-    if last.reason in ("StartError", "ContainerCannotRun"):
+    if could_not_start(last):
         error = last.message or container.message
         its_command = not error or is_about_the_command(error)
-        return _Death(
+        return _Words(
             Cause.COMMAND_NOT_FOUND if its_command else Cause.CRASH_LOOP,
             f"{name} could not start (exit {last.code})",
             "could not start its command" if its_command else "could not start",
@@ -213,7 +223,7 @@ def _exit(container: Container) -> _Death:
     code = f"{last.code} ({_SIGNALS[last.code]})" if last.code in _SIGNALS else str(last.code)
     # The log has its own filters, and some tools keep their JSON results in this message.
     is_prose = not container.spec.log_as_message and not last.message.startswith(("{", "[{"))
-    return _Death(
+    return _Words(
         Cause.COMMAND_NOT_FOUND if last.code == 127 else Cause.CRASH_LOOP,
         f"{name} exited {code}" + (" instead of staying up" if last.code == 0 else ""),
         f"exited with code {code}",

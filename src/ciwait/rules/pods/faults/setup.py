@@ -1,25 +1,25 @@
 """What keeps a pod's containers from starting: scheduling, volumes, images and configuration."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import CLAIM
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
-from ciwait.rules.memory import Stretch
 from ciwait.rules.pods.descriptions import is_creating
 from ciwait.rules.pods.faults import images
-from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
+from ciwait.rules.pods.faults.attempts import RETRY, Attempts, attempts_in, by_status, weighed
+from ciwait.rules.pods.faults.claims import missing_class
 from ciwait.rules.pods.faults.restarts import name_of
+from ciwait.rules.pods.faults.signatures import has_no_command
+from ciwait.rules.pods.faults.streaks import files_may_yet_come
 from ciwait.rules.pods.messages import what_is_missing
 from ciwait.rules.scene import Scene
 
 SETUP_EVENTS = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
-# The kubelet tries to create a container again every 10 to 15 seconds, without backing off.
-# The scheduler backs off for 10 at most.
-_RETRY = 20
-
-_FAILING = Stretch()
+_SECOND_ATTEMPT = 1  # as a grace
 
 
 def faults(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
@@ -49,8 +49,12 @@ def _attempts(missing: Fault, pod: Pod, scene: Scene) -> Attempts | None:
 def _unschedulable(pod: Pod, message: str, wait: Wait, scene: Scene) -> Fault:
     if missing := _missing(pod, message):
         # The scheduler tries again when a claim is created, and otherwise only after minutes.
-        attempts = _by_status(missing, _attempts(missing, pod, scene), _RETRY, wait, scene)
+        attempts = by_status(missing, _attempts(missing, pod, scene), RETRY, wait, scene)
         return weighed(missing, attempts, wait, scene)
+    for name in pod.claims:
+        claim = scene.get(CLAIM, pod.namespace, name)
+        if claim and (no_class := missing_class(claim, pod, wait, scene)):
+            return no_class
     return Fault(Cause.UNSCHEDULABLE, pod, "no node fits", "cannot be scheduled", evidence=message)
 
 
@@ -83,20 +87,11 @@ def _configuration(pod: Pod, container: Container, wait: Wait, scene: Scene) -> 
         name,
         message,
     )
+    # CRI-O looks for the command when it creates a container, so that it never gets to die.
+    if wait.grace is None and has_no_command(message) and not files_may_yet_come(pod, container):
+        fault, wait = replace(fault, incurable=True), replace(wait, grace=_SECOND_ATTEMPT)
     events = scene.events(pod)
     failures = [e for e in events or () if e.container == name and e.message.endswith(message)]
-    silence = _RETRY if events is None else 2 * _RETRY  # events may be denied or dropped
-    attempts = _by_status(fault, attempts_in(failures), silence, wait, scene)
+    silence = RETRY if events is None else 2 * RETRY  # events may be denied or dropped
+    attempts = by_status(fault, attempts_in(failures), silence, wait, scene)
     return weighed(fault, attempts, wait, scene)
-
-
-def _by_status(
-    fault: Fault, attempts: Attempts | None, silence: float, wait: Wait, scene: Scene
-) -> Attempts | None:
-    """With no event to tell, a status that outlives a retry shows a failed attempt."""
-    seen = scene.since(_FAILING, (fault.obj.uid, fault.group))
-    first = min(seen, attempts.first) if attempts else seen
-    if scene.reached(max(seen, first + grace_for(fault.cause, wait)) + silence):
-        scene.reached(scene.now + _RETRY)  # to look again, should the verdict be put off
-        return spanning(attempts, Attempts(first, scene.now - silence))
-    return attempts
