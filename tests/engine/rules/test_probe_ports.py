@@ -14,7 +14,8 @@ PORTS = [{"name": "http", "containerPort": 8080}]
 def test_one_that_gates_readiness_fails_at_once(ciwait, site, probe):
     made = container(ports=PORTS, **{probe: MISSPELT})
     site.apply(deployment("web", containers=[made], play=starts(ready_after=None)))
-    run = blames(ciwait("deploy/web"), 1, "readiness-probe", '"htpp"', "it has http")
+    site.apply(deployment("db", play=starts(ready_after=100)))
+    run = blames(ciwait("deploy/web", "deploy/db"), 1, "readiness-probe", '"htpp"', "it has http")
     assert run.seconds < 1
 
 

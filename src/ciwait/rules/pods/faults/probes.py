@@ -51,6 +51,7 @@ def _missing_port(pod: Pod, container: Container) -> Fault | None:
             known if blocks else f"{known}, so the kubelet ignores this probe",
             active=blocks,
             due=blocks and not container.ready,
+            incurable=blocks,
         )
     return None
 
