@@ -192,6 +192,8 @@ def _lacking(ready: Assessment, lacks: Sequence[_Lack], unread: Sequence[_Log]) 
     lead = next((lack for lack in lacks if lack.pod.finished), lacks[0])
     pods = sorted({lack.pod.name for lack in lacks if lack.pattern == lead.pattern})
     message = f"no line with {_slashed(lead.pattern)} in the log of {some(pods)}"
+    if not any(log.scan for log in lead.logs):
+        message = f"searching the log of {some(pods)} for {_slashed(lead.pattern)}"
     is_over = lead.pod.finished and not any(log.pod is lead.pod for log in unread)
     return replace(
         ready,
