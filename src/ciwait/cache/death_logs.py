@@ -49,11 +49,11 @@ class DeathLogs:
     def _start_next(self) -> None:
         if self._queued and len(self._waiters) - len(self._queued) < _AT_ONCE:
             run = self._queued.popleft()
-            self._start(DeathLogRead(run), _Answer(self, run))
+            self._start(DeathLogRead(run), _LogRecipient(self, run))
 
 
 @dataclass(frozen=True, slots=True)
-class _Answer:
+class _LogRecipient:
     logs: DeathLogs
     run: DeadRun
 

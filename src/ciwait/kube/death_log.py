@@ -17,7 +17,7 @@ _MOST_BYTES = 1 << 20
 _PAUSES = (0.5, 2)
 
 
-class _Log(NamedTuple):
+class _StampedLines(NamedTuple):
     began: float | None  # when the first of these lines was written
     lines: tuple[str, ...]
 
@@ -49,7 +49,7 @@ class DeathLogRead:
             return previous.lines
         return current.lines if current and not current.lines else None
 
-    def _log(self, client: Client, *, previous: bool) -> _Log | None:
+    def _log(self, client: Client, *, previous: bool) -> _StampedLines | None:
         path = log_path(self.of.namespace, self.of.pod)
         for count in (LINES, _FEWER_LINES):
             parameters = {
@@ -70,9 +70,9 @@ class DeathLogRead:
         return None
 
 
-def _parsed(text: str) -> _Log | None:
+def _parsed(text: str) -> _StampedLines | None:
     if is_gone(text):
         return None
     stamped = [line.partition(" ") for line in text.split("\n") if line]
     began = as_time(stamped[0][0]) if stamped else None
-    return _Log(began, tuple(line for _, _, line in stamped))
+    return _StampedLines(began, tuple(line for _, _, line in stamped))
