@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from ciwait.cache.inbox import Recipient
 from ciwait.cache.subscription import Listener
@@ -11,6 +10,7 @@ from ciwait.kube.death_log import DeathLogRead
 from ciwait.kube.updates import Loaded, Refused, Update
 from ciwait.model.deaths import DeadRun, Signature
 from ciwait.model.errors import status_of
+from ciwait.model.immutable import immutable
 from ciwait.rules.pods.faults.signatures import signature_of
 
 _AT_ONCE = 8
@@ -52,7 +52,7 @@ class DeathLogs:
             self._start(DeathLogRead(run), _LogRecipient(self, run))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class _LogRecipient:
     logs: DeathLogs
     run: DeadRun

@@ -20,6 +20,7 @@ from ciwait.config.settings import Setting, Settings, inline_node, read_key
 from ciwait.config.tree import Items, Quoted
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue, Location, Problem
+from ciwait.model.immutable import immutable
 from ciwait.model.options import Connection, Outputs, RunOptions
 from ciwait.model.plan import EVERY_NAMESPACE, CommandOptions
 from ciwait.report.stream import STDOUT, Stream
@@ -33,7 +34,7 @@ _REPORTS = tuple(field.name for field in fields(Outputs) if field.default is Non
 _JUDGE_FLAGS = ("filename", "recursive", "output", "namespace", "context", *_REPORTS)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Invocation:
     command: Command
     request: Request

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import BinaryIO
 
 from ciwait.config.command_target import Target
@@ -25,6 +25,7 @@ from ciwait.config.tree import too_many_waits
 from ciwait.config.typed import typed_object
 from ciwait.config.waitfile import read_rules, read_wait_file
 from ciwait.model.errors import InputError, Location, Problem
+from ciwait.model.immutable import immutable
 from ciwait.model.plan import CommandOptions, KindRule, Plan, Resource, Wait
 from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
@@ -41,7 +42,7 @@ _SWEEP = replace(
 _RELEASE = replace(BLANK, location=Location("--release"))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Request:
     resources: tuple[str, ...] = ()
     releases: tuple[Settings, ...] = ()

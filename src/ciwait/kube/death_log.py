@@ -1,6 +1,5 @@
 """The end of a dead run's log, unfiltered. It is read for a verdict, and is never shown."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from ciwait.kube.client import Client
@@ -9,6 +8,7 @@ from ciwait.kube.reader import Reader, time_asked_for
 from ciwait.kube.updates import Loaded
 from ciwait.model.deaths import DeadRun
 from ciwait.model.errors import ClusterError, status_of
+from ciwait.model.immutable import immutable
 from ciwait.model.shapes import as_time
 
 LINES = 200  # a long stack trace, or a usage text
@@ -22,7 +22,7 @@ class _StampedLines(NamedTuple):
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class DeathLogRead:
     """Loads the lines, or None if the node does not have them."""
 

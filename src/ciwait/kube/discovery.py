@@ -1,12 +1,12 @@
 """Which kinds a cluster serves, and whether one of them can have a status."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ciwait.kube.client import JSON, Client
 from ciwait.kube.reader import Reader
 from ciwait.kube.updates import Loaded
 from ciwait.model.errors import ApiError, Unreachable
+from ciwait.model.immutable import immutable
 from ciwait.model.kinds import Kind
 from ciwait.model.shapes import Json, as_maps, as_text, dig
 from ciwait.rules.wait.kind_names import Catalog, status_schema_in
@@ -17,14 +17,14 @@ _AGGREGATED = ",".join(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KindsRead:
     def run(self, reader: Reader) -> None:
         began = reader.client.now()
         reader.post(Loaded(reader.persist(lambda: _catalog(reader)), began))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class StatusSchemaRead:
     kind: Kind
 

@@ -21,6 +21,7 @@ import yaml
 from yaml.composer import Composer
 
 from ciwait.model.errors import BadValue, CredentialsError
+from ciwait.model.immutable import immutable
 from ciwait.model.options import Connection
 from ciwait.model.shapes import Json, as_text
 
@@ -35,7 +36,7 @@ class MissingFile(CredentialsError):
     """A kubeconfig, or a file that one names, is not there."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Entry:
     """A cluster, user or context, or a mapping inside one, read with its types checked."""
 

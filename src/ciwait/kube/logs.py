@@ -4,7 +4,6 @@ import re
 from codecs import iterdecode
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import takewhile
 from urllib.parse import quote
@@ -15,6 +14,7 @@ from ciwait.kube.throttle import Throttle
 from ciwait.kube.updates import Loaded, Printed
 from ciwait.model.clipping import LONGEST_UNMASKED, clip
 from ciwait.model.errors import ClusterError, Unreachable, status_of
+from ciwait.model.immutable import immutable
 from ciwait.model.kinds import POD
 from ciwait.model.pods import Pod
 from ciwait.model.query import UNREAD, LogExcerpt, LogRequest, Query
@@ -31,7 +31,7 @@ _QUIET_CONTAINER = 60
 _MOST_READ_A_SECOND = 40_000  # lines; a flood must not take the processor from the verdict
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ExcerptRead:
     request: LogRequest
 
@@ -47,7 +47,7 @@ class ExcerptRead:
         reader.post(Loaded(excerpt, began))
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RunLogRead:
     """The current or the previous run's log, just as the request says."""
 

@@ -1,17 +1,17 @@
 """One look at objects that only a diagnosis needs. It is never repeated, and never complains."""
 
-from dataclasses import dataclass
 from itertools import count
 
 from ciwait.kube.client import Client
 from ciwait.kube.reader import Reader
 from ciwait.kube.updates import Loaded
 from ciwait.model.errors import ClusterError
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Lookup:
     query: Query
 

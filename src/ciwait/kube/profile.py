@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from ciwait.kube.kubeconfig import Entry, Kubeconfig, load_kubeconfig
 from ciwait.kube.library import ConfigException, Configuration, InClusterConfigLoader
 from ciwait.model.errors import CredentialsError
+from ciwait.model.immutable import immutable
 from ciwait.model.options import Connection
 from ciwait.model.shapes import Json
 from ciwait.model.words import some
@@ -17,7 +17,7 @@ _MOST_LISTED = 20
 _UNSET = Entry("the command line")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Profile:
     context: str  # empty when no kubeconfig names one
     namespace: str

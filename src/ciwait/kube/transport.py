@@ -7,11 +7,11 @@ import socket
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from ciwait.kube.advice import NO_FILE, advice
+from ciwait.model.immutable import immutable
 from ciwait.model.options import Connection
 from ciwait.model.plan import NO_CLUSTER
 
@@ -26,7 +26,7 @@ _CHUNK = 1 << 16
 _LONGEST_SILENCE = 7 * 24 * 3600  # sockets overflow on much more
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Reply:
     body: bytes
     date: float | None  # the Date header, as Unix time

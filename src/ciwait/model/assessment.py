@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ciwait.model.causes import Cause, Severity
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
@@ -12,7 +13,7 @@ from ciwait.model.records import Detail
 from ciwait.model.verdict import Verdict
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Fault:
     """Something wrong with a pod, or with creating one."""
 
@@ -68,7 +69,7 @@ class Finding:
         return terminal or self.wait.fail_mode != "ignore"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Assessment:
     state: Literal["ready", "waiting", "failed", "absent", "skipped", "denied"]
     message: str

@@ -1,9 +1,10 @@
 """Errors that are shown to the user. Their text never holds a credential."""
 
-from dataclasses import dataclass
+
+from ciwait.model.immutable import immutable
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Location:
     """A file and line, or another place such as `--timeout` or `Deployment/api`."""
 
@@ -14,7 +15,7 @@ class Location:
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Problem:
     message: str
     location: Location | None = None

@@ -1,7 +1,9 @@
 """Helm's record of one revision of a release."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
+
+from ciwait.model.immutable import immutable
 
 
 class HookPhase(StrEnum):
@@ -23,7 +25,7 @@ class RevisionStatus(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Rendered:
     """One template's output. The text can hold secrets."""
 
@@ -31,14 +33,14 @@ class Rendered:
     text: str = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HelmHook:
     ref: str  # `Kind/name`
     phase: HookPhase
     source: Rendered
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HelmRevision:
     number: int
     status: RevisionStatus

@@ -1,10 +1,12 @@
 """Run-wide settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from ciwait.model.immutable import immutable
 
-@dataclass(frozen=True, slots=True)
+
+@immutable
 class Connection:
     """kubectl's connection flags. The context belongs to each wait."""
 
@@ -24,7 +26,7 @@ class Connection:
     as_uid: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RunOptions:
     keep_going: bool = False
     mode: Literal["auto", "watch", "poll"] = "auto"
@@ -34,7 +36,7 @@ class RunOptions:
     saves_evidence: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Outputs:
     junit: str | None = None
     summary: str | None = None

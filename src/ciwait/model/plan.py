@@ -1,9 +1,10 @@
 """What to wait for. Durations are seconds, and expressions are already checked."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from ciwait.model.errors import Location
+from ciwait.model.immutable import immutable
 from ciwait.model.secrets import SecretValues
 
 State = Literal["ready", "exists", "deleted"]
@@ -14,7 +15,7 @@ EVERY_NAMESPACE = "*"
 NO_CLUSTER = ""  # the context of a URL
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Resource:
     """A built-in kind is canonical (`Deployment`, group `apps`); any other is as typed."""
 
@@ -24,7 +25,7 @@ class Resource:
     name: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Url(Resource):
     """Its `name` is the address as it may be shown."""
 
@@ -37,7 +38,7 @@ class Url(Resource):
 HELM_RELEASE = Resource("Release", "helm.sh")  # no cluster serves it
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Check:
     """`Ready=True`, `{.status.phase}=Bound` or a CEL expression."""
 
@@ -45,7 +46,7 @@ class Check:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class HttpCheck:
     path: str | None = None
     port: int | str | None = None
@@ -57,7 +58,7 @@ class HttpCheck:
     insecure: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class MinReady:
     amount: int
     percent: bool = False
@@ -66,7 +67,7 @@ class MinReady:
         return -(-total * self.amount // 100) if self.percent else self.amount
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Logs:
     mode: Literal["on-failure", "follow", "none"] = "on-failure"
     containers: tuple[str, ...] = ()
@@ -92,7 +93,7 @@ class Logs:
         return dict(self.container_skip_regex).get(container, self.skip_regex)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Wait:
     name: str  # unique within a plan, and stable between runs
     resource: Resource
@@ -154,7 +155,7 @@ class Wait:
         return self.origin != "wait" and self.state is None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class KindRule:
     """An entry of `rules:`, with CEL expressions."""
 
@@ -165,7 +166,7 @@ class KindRule:
     in_progress: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class CommandOptions:
     """For `ciwait run`. The command's arguments are kept out of the plan, and so of reports."""
 
@@ -174,7 +175,7 @@ class CommandOptions:
     all: bool = False  # otherwise the plan's `sweep` is only for what the command changes
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Plan:
     waits: tuple[Wait, ...] = ()
     rules: tuple[KindRule, ...] = ()

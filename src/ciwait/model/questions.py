@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
+from ciwait.model.immutable import immutable
+
 A = TypeVar("A")
 
 _PRIVATE_PARAMETER = re.compile(
@@ -26,7 +28,7 @@ class Route(NamedTuple):
     pod_run: tuple[str, int]  # its uid and restarts: an earlier run's answer does not count
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Answer:
     at: float  # when it was asked for
     status: int = 0  # zero: the app gave no answer, and `problem` says why
@@ -49,7 +51,7 @@ class Get(Question[Answer]):
     route: Route | None = None  # None: it is asked from the runner
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LogScan:
     """What all the reads of one log have found so far."""
 

@@ -3,11 +3,11 @@
 Every string may come from a user or the cluster, unescaped: each report makes it safe.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 from ciwait.model.causes import Cause
 from ciwait.model.errors import Location, Problem
+from ciwait.model.immutable import immutable
 
 Result = Literal["passed", "failed", "invalid", "timed-out", "error", "cancelled"]
 Status = Literal["passed", "failed", "timed-out", "error", "skipped", "unfinished"]
@@ -22,7 +22,7 @@ EXIT_CODES: dict[Result, int] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Started:
     waits: tuple[str, ...]  # `--all` adds more later, through their first Progress
     sources: tuple[str, ...]
@@ -31,7 +31,7 @@ class Started:
     timeout: float  # the longest
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Progress:
     """One change. A wait that has passed can go back to `waiting`."""
 
@@ -42,13 +42,13 @@ class Progress:
     left: int | None = None  # blocking waits still open, once this one has ended
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Outstanding:
     at: float
     waits: tuple[tuple[str, str], ...]  # name and last message
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class LogLines:
     """Output of a followed container."""
 
@@ -62,7 +62,7 @@ class LogLines:
 Record = Started | Progress | Outstanding | LogLines
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Detail:
     """A row of a diagnosis, such as `pods`, `logs`, `events` or `next`."""
 
@@ -71,14 +71,14 @@ class Detail:
     quoted: tuple[str, ...] = ()  # verbatim lines below it: a log, events, a Role
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Diagnosis:
     cause: Cause | Status  # the status stands in where a wait has no diagnosis
     headline: str  # "Deployment/api keeps exiting with code 1"
     details: tuple[Detail, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SavedFile:
     """For `--evidence`."""
 
@@ -87,7 +87,7 @@ class SavedFile:
     missing: str = ""  # why there is no content
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class WaitResult:
     name: str
     status: Status
@@ -108,7 +108,7 @@ class WaitResult:
     evidence: tuple[SavedFile, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class RunResult:
     result: Result
     exit_code: int

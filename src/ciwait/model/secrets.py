@@ -3,8 +3,9 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from ciwait.model.immutable import immutable
 from ciwait.model.shapes import Json, as_map, as_text
 
 SHORTEST = 12  # a shorter value is too often an ordinary word or number
@@ -17,7 +18,7 @@ _INNER = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class SecretValues:
     values: frozenset[str] = field(default=frozenset(), repr=False)
 

@@ -1,15 +1,15 @@
 """What a rule says about one object."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from ciwait.model.causes import Cause
+from ciwait.model.immutable import immutable
 
 # The whole message for an object of which no more was asked. Reports count these together.
 IT_EXISTS = "exists"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Verdict:
     state: Literal["ready", "waiting", "failed"]
     message: str

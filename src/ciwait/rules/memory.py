@@ -5,8 +5,10 @@ a module constant. Each is told apart by identity, so no two modules can collide
 """
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, TypeVar
+
+from ciwait.model.immutable import immutable
 
 T = TypeVar("T")
 
@@ -23,7 +25,7 @@ class Recurrence(FirstValue[float]):
     """For `Scene.during_run`: something that happens again and again."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Memory:
     """Only `Scene` reads it. Each key is an owner, and what the entry is about."""
 

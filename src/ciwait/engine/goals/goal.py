@@ -1,7 +1,6 @@
 """What a wait is for. A goal gives an assessment, and may add waits of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 from typing import Protocol
 
@@ -9,6 +8,7 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
+from ciwait.model.immutable import immutable
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
@@ -16,7 +16,7 @@ from ciwait.model.secrets import SecretValues
 from ciwait.rules.scene import Scene
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Look:
     """All that one judgement of a goal may use."""
 

@@ -1,14 +1,14 @@
 """One question put to an app, as a read."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from ciwait.kube.reader import Reader
 from ciwait.kube.updates import Loaded
+from ciwait.model.immutable import immutable
 from ciwait.model.questions import Get, LogSearch, Question
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class QuestionRead:
     question: Question[Any]
     before: Any  # its last answer, if any

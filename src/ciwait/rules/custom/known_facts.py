@@ -1,13 +1,13 @@
 """What a rule may know besides the object itself."""
 
-from dataclasses import dataclass
 
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 
 TO_REACT = 30  # how long an operator may take to pass a change on
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Known:
     """Times are the API server's, in Unix seconds, and None offline."""
 

@@ -1,10 +1,11 @@
 """The pieces that a line of the family table is built from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ciwait.model.causes import Cause
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_text, dig
 from ciwait.model.verdict import Verdict, failed, ready, waiting
@@ -27,7 +28,7 @@ def static(obj: Obj, known: Known) -> Verdict:
     return ready("exists", warning="it is suspended" if pause_signals(obj) else "")
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class IfReported:
     """For kinds that only some installations report on: a new object gets a moment to hear."""
 

@@ -1,11 +1,12 @@
 """What the sections of a diagnosis are given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Protocol
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause
+from ciwait.model.immutable import immutable
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -38,7 +39,7 @@ class Lookups(Protocol):
     def kinds(self) -> Sequence[Kind]: ...
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Case:
     wait: Wait
     query: Query
@@ -53,7 +54,7 @@ class Case:
     first_logs: Mapping[Lineage, LogExcerpt] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AboutWait:
     case: Case
     scene: Scene
@@ -61,7 +62,7 @@ class AboutWait:
     headline: str
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AboutFault:
     case: Case
     scene: Scene
@@ -73,7 +74,7 @@ class AboutFault:
         return self.group[0]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class AboutHeld:
     """Objects that hold the wait, with no fault to blame."""
 

@@ -1,8 +1,8 @@
 """What a deploy command has changed, from the objects before it began and as they are now."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_maps, dig
 from ciwait.model.workloads import is_job
@@ -15,7 +15,7 @@ _TARGETS = {("flagger.app", "Canary"): "targetRef", ("argoproj.io", "Rollout"): 
 _Key = tuple[str, str, str, str]
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Baseline:
     """The objects before the command began."""
 

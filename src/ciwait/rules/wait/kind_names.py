@@ -1,18 +1,19 @@
 """From a kind as someone typed it to a kind that the cluster serves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
+from ciwait.model.immutable import immutable
 from ciwait.model.kinds import BUILT_IN, Kind, StatusSchema, built_in
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.shapes import Json, as_map, as_maps, dig
 from ciwait.model.words import some
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Catalog:
     kinds: tuple[Kind, ...]  # in the server's order of preference
     broken_groups: frozenset[str] = frozenset()  # registered, but their API does not answer
