@@ -1,4 +1,4 @@
-"""Which goal each wait of a plan has."""
+"""Which goal each wait of a plan has. Most runs need few of them, so each is imported late."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -6,13 +6,8 @@ from functools import partial
 from ciwait.cache.cluster import Cluster
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.added_waits import AddedWaits
-from ciwait.engine.goals.all_workloads import AllWorkloads
-from ciwait.engine.goals.command_changes import CommandChanges, ReleaseChanges
-from ciwait.engine.goals.deferred_waits import DeferredWaits
 from ciwait.engine.goals.goal import Goal, GoalOf
 from ciwait.engine.goals.objects import Objects
-from ciwait.engine.goals.release import HelmRelease
-from ciwait.engine.goals.url import UrlAnswers
 from ciwait.model.kinds import DEPLOYMENT
 from ciwait.model.plan import Plan, Resource, Url, Wait
 
@@ -41,19 +36,31 @@ class Goals:
     def of(self, wait: Wait) -> Goal:
         if wait.is_for_a_release:
             added, namespace = self._added[wait.context], self._clusters[wait.context].namespace
+            from ciwait.engine.goals.release import HelmRelease
+
             return HelmRelease(wait, self._plan.skips, added, namespace)
-        return UrlAnswers(wait, wait.resource) if isinstance(wait.resource, Url) else Objects(wait)
+        if isinstance(wait.resource, Url):
+            from ciwait.engine.goals.url import UrlAnswers
+
+            return UrlAnswers(wait, wait.resource)
+        return Objects(wait)
 
     def _all_workloads(self, template: Wait) -> Goal:
+        from ciwait.engine.goals.all_workloads import AllWorkloads
+
         return AllWorkloads(template, self._plan.skips, self._added[template.context])
 
     def _deferred_waits(self, watch: Wait) -> Goal:
         waits = [w for w in self._plan.waits if w.context == watch.context and not w.skip]
+        from ciwait.engine.goals.deferred_waits import DeferredWaits
+
         return DeferredWaits(waits, self._deploy)
 
     def _changes(self, template: Wait, watch: Wait) -> Goal:
         plan, added = self._plan, self._added[watch.context]
         assert plan.command
+        from ciwait.engine.goals.command_changes import CommandChanges, ReleaseChanges
+
         if template.is_for_a_release:
             return ReleaseChanges(template, plan.skips, added, self._deploy)
         return CommandChanges(template, plan.skips, added, self._deploy, all=plan.command.all)
