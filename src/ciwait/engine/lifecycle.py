@@ -1,11 +1,12 @@
 """Moves one wait along: asks the policy what its assessment means, and acts on the answer."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import inf
+from typing import TYPE_CHECKING
 
 from ciwait.engine.activity import Activity
 from ciwait.engine.cures import Cures
-from ciwait.engine.diagnoses import Explainer
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.followed_logs import FollowedLogs
 from ciwait.engine.fresh_reads import FreshReads
@@ -29,6 +30,9 @@ from ciwait.rules.policy.deadlines import (
 )
 from ciwait.rules.policy.patience import Decision, Patience, decide_patience, progress_line
 
+if TYPE_CHECKING:
+    from ciwait.engine.diagnoses import Explainer
+
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
 
@@ -46,12 +50,18 @@ class Lifecycle:
         self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
         self._cures, self._activity = Cures(waits), Activity(judge, progress)
         self._fault_logs, self._followed_logs = FaultLogs(progress), FollowedLogs(progress)
-        self._explainer = Explainer(self._fault_logs, saves_evidence=options.saves_evidence)
+        self._saves_evidence = options.saves_evidence
         self._passed_explicitly: set[Tracker] = set()
 
     @property
     def output_due(self) -> bool:
         return self._followed_logs.catching_up or self._fault_logs.busy
+
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        from ciwait.engine.diagnoses import Explainer  # a green run never needs it
+
+        return Explainer(self._fault_logs, saves_evidence=self._saves_evidence)
 
     def observe(self, tracker: Tracker, now: float) -> None:
         if tracker.life.phase is Phase.EXPLAINING:

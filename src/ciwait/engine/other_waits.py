@@ -8,12 +8,12 @@ from ciwait.engine.deploy import Deploy
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.model.plan import Wait
-from ciwait.rules.asking import is_not_listening_yet
 from ciwait.rules.policy.dependents import ties_of
 from ciwait.rules.policy.patience import (
     NO_PARTS,
     has_fault_of_its_own,
     held_in,
+    is_not_listening_yet,
     is_troubled,
     parts_of,
 )

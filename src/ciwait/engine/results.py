@@ -4,13 +4,11 @@ from dataclasses import replace
 
 from ciwait.engine.tracker import Tracker
 from ciwait.model.records import Diagnosis, WaitResult
-from ciwait.rules.asking.values import values_seen
 from ciwait.rules.diagnosis.roles import roles_for
 
 
 def wait_result(tracker: Tracker, now: float) -> WaitResult:
     wait, query, life = tracker.wait, tracker.goal.query, tracker.life
-    kind = query.kind if query else None
     return WaitResult(
         name=wait.name,
         status=life.status,
@@ -28,8 +26,17 @@ def wait_result(tracker: Tracker, now: float) -> WaitResult:
         notes=tracker.assessment.notes if tracker.assessment else (),
         evidence=tracker.evidence,
         timeline=tuple(tracker.timeline),
-        values=values_seen(tracker.assessment, wait, kind) if tracker.assessment else (),
+        values=_values(tracker),
     )
+
+
+def _values(tracker: Tracker) -> tuple[object, ...]:
+    wait, query, assessment = tracker.wait, tracker.goal.query, tracker.assessment
+    if assessment is None or not (wait.checks or assessment.http_values):
+        return ()
+    from ciwait.rules.asking.values import values_seen
+
+    return values_seen(assessment, wait, query.kind if query else None)
 
 
 def _diagnoses_with_roles(tracker: Tracker) -> tuple[Diagnosis, ...]:

@@ -1,6 +1,5 @@
 """Errors that are shown to the user. Their text never holds a credential."""
 
-
 from ciwait.model.immutable import immutable
 
 

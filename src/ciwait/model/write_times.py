@@ -7,6 +7,8 @@ from ciwait.model.shapes import Json, as_map, as_time, dig
 
 _NOT_SPEC = frozenset({"f:metadata", "f:status", "f:apiVersion", "f:kind"})
 
+TO_REACT = 30  # how long an operator may take to pass a change on
+
 
 class WriteTimes(NamedTuple):
     """Cut to the second. `spec` also moves when a writer of the spec changes only a label."""

@@ -7,11 +7,10 @@ from ciwait.rules.custom import addons, argo, flagger, strimzi
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.gitops_revisions import applied_revision
-from ciwait.rules.custom.known_facts import TO_REACT, Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import IfReported, Rule
 
 __all__ = [
-    "TO_REACT",
     "Known",
     "applied_revision",
     "judge_family",

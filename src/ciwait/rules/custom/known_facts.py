@@ -1,10 +1,7 @@
 """What a rule may know besides the object itself."""
 
-
 from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
-
-TO_REACT = 30  # how long an operator may take to pass a change on
 
 
 @immutable

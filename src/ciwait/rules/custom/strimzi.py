@@ -4,8 +4,9 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
 from ciwait.model.verdict import Verdict, ready, waiting
+from ciwait.model.write_times import TO_REACT
 from ciwait.rules.custom.general import judge_general, subject_of
-from ciwait.rules.custom.known_facts import TO_REACT, Known
+from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import all_of, conditions, counted, handled, static
 from ciwait.rules.custom.signals import NO_STATUS, held_by, stale
 

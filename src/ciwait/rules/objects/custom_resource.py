@@ -13,7 +13,7 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.verdict import Verdict, waiting
 from ciwait.model.workloads import is_workload
-from ciwait.rules.custom import TO_REACT
+from ciwait.model.write_times import TO_REACT
 from ciwait.rules.kinds.table import pods_of, stuck_on_old_pod, workload_rules
 from ciwait.rules.memory import FirstValue
 from ciwait.rules.objects.operator_reaction import held_for_reaction

@@ -8,7 +8,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import Json, as_maps, as_number, as_text
 from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.custom import TO_REACT
+from ciwait.model.write_times import TO_REACT
 from ciwait.rules.scene import Scene
 
 _DEEPEST = 3

@@ -221,3 +221,10 @@ def parts_of(assessment: Assessment) -> Parts:
         if finding.verdict.state == "failed" or any(map(_is_its_own, finding.faults)):
             at_fault.add(name)
     return Parts(held - at_fault, every - held) if len(every) > 1 else NO_PARTS
+
+
+def is_not_listening_yet(assessment: Assessment | None) -> bool:
+    """Its pods are Ready, for want of a probe, but its app is still starting."""
+    if assessment is None or assessment.cause != Cause.HTTP_NO_ANSWER:
+        return False
+    return any(finding.pods for finding in assessment.findings)

@@ -13,9 +13,8 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import counted, some
 from ciwait.model.workloads import is_workload
-from ciwait.rules.asking import ask_the_app
-from ciwait.rules.gitops.follow import DeployerWalk
 from ciwait.rules.kinds.record import LeftOut
+from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
 from ciwait.rules.objects.scaling import remember_pass
 from ciwait.rules.pods.peers import note_starting_peers
@@ -118,12 +117,11 @@ def _assess_present(
         return _absent(wait, query, notes, scene)
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
     findings = [with_wiring(finding, scene) for finding in findings]
-    walk = DeployerWalk(scene, tune, examine)
-    walk.follow(findings)
-    note_starting_peers([*findings, *walk.descendants], scene)
-    assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
-    findings += walk.descendants
-    assessment = ask_the_app(assessment, wait, scene)
+    assessment = _combined(findings, pod_set, wait, query, scene, tune)
+    if wait.http or any(f.wait.log_line or f.wait.fail_on_log_line for f in assessment.findings):
+        from ciwait.rules.asking import ask_the_app
+
+        assessment = ask_the_app(assessment, wait, scene)
     if assessment.state == "ready":
         leaving = sorted(pod_set.undrained.union(left_out.get(LeftOut.TERMINATING, ())))
         hold = _last_hold(findings, leaving, assessment, wait, scene)
@@ -133,6 +131,23 @@ def _assess_present(
             _remember_passes(findings, pod_set, wait, scene)
     scene.remember(_LastSeen(held=assessment.state != "ready"))
     return replace(assessment, notes=assessment.notes + notes, left_out=assessment.left_out + notes)
+
+
+def _combined(
+    findings: list[Finding], pod_set: PodSet, wait: Wait, query: Query, scene: Scene, tune: Tune
+) -> Assessment:
+    """`findings` gains those of whatever they deploy."""
+    if not is_custom(query.kind.group):
+        note_starting_peers(findings, scene)
+        return combine(findings, pod_set, wait, query, scene)
+    from ciwait.rules.gitops.follow import DeployerWalk
+
+    walk = DeployerWalk(scene, tune, examine)
+    walk.follow(findings)
+    note_starting_peers([*findings, *walk.descendants], scene)
+    assessment = walk.completed(combine(findings, pod_set, wait, query, scene))
+    findings += walk.descendants
+    return assessment
 
 
 def _remember_passes(
