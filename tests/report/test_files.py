@@ -86,7 +86,8 @@ def test_only_the_action_writes_step_outputs(tmp_path):
     assert not output.exists()
     report(FAILED, environ={"GITHUB_OUTPUT": str(output), "CIWAIT_ACTION": "container"})
     assert (
-        output.read_text() == "result=failed\npassed=1\nfailed=1\nduration=48.2\njunit=\nreport=\n"
+        output.read_text()
+        == "result=failed\npassed=1\nfailed=1\nduration=48.2\njunit=\nreport=\nvalues={}\n"
     )
 
 

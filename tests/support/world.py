@@ -74,6 +74,9 @@ class World:
     def signature(self, run):
         return Signature.NO_LOG
 
+    def kinds(self):
+        return ()
+
     def kind_of(self, group, name):
         return built_in(name, group)
 
@@ -103,7 +106,7 @@ class Watcher:
 
     def diagnosis(self):
         assessment, how = self.assessment, self.ending.how if self.ending else ""
-        case = Case(self.wait, self.query, "", assessment, assessment.faults, {}, how)
+        case = Case(self.wait, self.query, "", assessment, assessment.faults, {}, self.world, how)
         return diagnose(case, self._scene(0))[0]
 
     def _scene(self, seconds):

@@ -1,5 +1,6 @@
 """What `validate` and `schema` print."""
 
+import dataclasses
 import json
 from typing import Any, Literal, TextIO
 
@@ -111,7 +112,8 @@ def _http_json(check: HttpCheck, resource: Resource) -> Json:
 
 
 def _fields_json(value: Resource | Logs) -> Json:
-    fields = {name.replace("_", "-"): getattr(value, name) for name in value.__slots__}
+    names = (field.name for field in dataclasses.fields(value) if field.repr)
+    fields = {name.replace("_", "-"): getattr(value, name) for name in names}
     if isinstance(value, Logs):
         fields["container-regex"] = dict(value.container_regex)
         fields["container-skip-regex"] = dict(value.container_skip_regex)

@@ -12,7 +12,7 @@ from ciwait.expr.wording import shorten, show
 from ciwait.model.causes import Cause
 from ciwait.model.questions import Answer, without_private_parameters
 from ciwait.model.records import Detail
-from ciwait.rules.asking.requests import Request
+from ciwait.rules.asking.requests import AppRequest
 
 _HIDDEN = "[redacted]"
 _SHORTEST_SECRET = 4  # hiding anything shorter would spoil the text and give the value away
@@ -22,14 +22,14 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class Outcome(NamedTuple):
-    request: Request
+    request: AppRequest
     answer: Answer
     cause: Cause | None  # None: as wanted
     message: str
     values: Sequence[Sequence[object]] = ()  # what each `jsonpath` found
 
 
-def outcome_of(request: Request, answer: Answer) -> Outcome:
+def outcome_of(request: AppRequest, answer: Answer) -> Outcome:
     def outcome(cause: Cause | None, text: str, values: Sequence[Sequence[object]] = ()) -> Outcome:
         message = f"{request.brief} {_hidden(text, request)}"
         return Outcome(request, answer, cause, message, values)
@@ -93,7 +93,7 @@ def _document(body: str) -> object:
     return json.loads(body.removeprefix("\ufeff"), parse_constant=str, parse_float=number)
 
 
-def _without_secrets(value: object, request: Request) -> object:
+def _without_secrets(value: object, request: AppRequest) -> object:
     if isinstance(value, dict):
         return {key: _without_secrets(item, request) for key, item in value.items()}
     if isinstance(value, list):
@@ -101,7 +101,7 @@ def _without_secrets(value: object, request: Request) -> object:
     return _hidden(value, request) if isinstance(value, str) else value
 
 
-def _hidden(text: str, request: Request) -> str:
+def _hidden(text: str, request: AppRequest) -> str:
     for secret in sorted(request.secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, _HIDDEN).replace(json.dumps(secret)[1:-1], _HIDDEN)

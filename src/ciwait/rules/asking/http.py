@@ -14,7 +14,7 @@ from ciwait.model.query import Query
 from ciwait.model.words import some
 from ciwait.model.workloads import is_workload
 from ciwait.rules.asking.answers import Outcome, exchange_of, outcome_of
-from ciwait.rules.asking.requests import NoPort, Request, for_pod, for_service, for_url
+from ciwait.rules.asking.requests import NoPort, AppRequest, for_pod, for_service, for_url
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.asking.values import as_one_value
 from ciwait.rules.kinds.table import pods_of, replicas_of
@@ -65,7 +65,7 @@ def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
 
 
 def _answered(
-    ready: Assessment, requests: Sequence[Request], wait: Wait, scene: Scene, *, may_fail: bool
+    ready: Assessment, requests: Sequence[AppRequest], wait: Wait, scene: Scene, *, may_fail: bool
 ) -> Assessment:
     rolled_out_at = scene.rolled_out_at()
     outcomes, unanswered = [], []

@@ -21,7 +21,7 @@ class NoPort(Exception):
     """The check does not say which port to ask, or names one that is not there."""
 
 
-class Request(NamedTuple):
+class AppRequest(NamedTuple):
     check: HttpCheck
     get: Get
     target: str  # `Service/api` or `Pod/api-x2k4q`; empty for a URL
@@ -37,7 +37,7 @@ class Request(NamedTuple):
         return f"GET {parts.path or '/'}" + (f"?{parts.query}" if parts.query else "")
 
 
-def for_url(check: HttpCheck, url: Url) -> Request:
+def for_url(check: HttpCheck, url: Url) -> AppRequest:
     parts = urlsplit(url.address)
     address = f"{parts.scheme}://{parts.netloc}{check.path}" if check.path else url.address
     headers = check.headers
@@ -49,7 +49,7 @@ def for_url(check: HttpCheck, url: Url) -> Request:
     return request._replace(secrets=(*request.secrets, *secret))
 
 
-def for_pod(check: HttpCheck, pod: Pod) -> Request:
+def for_pod(check: HttpCheck, pod: Pod) -> AppRequest:
     ports = _declared(pod)
     if check.port is None:
         port = _usual_port(pod)
@@ -61,7 +61,7 @@ def for_pod(check: HttpCheck, pod: Pod) -> Request:
     return _in_cluster(check, pod, port.number, _speaks_tls(port), route)
 
 
-def for_service(check: HttpCheck, service: Obj, ready_pods: Sequence[Pod]) -> Request:
+def for_service(check: HttpCheck, service: Obj, ready_pods: Sequence[Pod]) -> AppRequest:
     if service.spec.get("type") == "ExternalName":
         raise NoPort(f"{service.ref} is only a name for another host: wait for its URL")
     entries = {
@@ -83,7 +83,7 @@ def for_service(check: HttpCheck, service: Obj, ready_pods: Sequence[Pod]) -> Re
     return _in_cluster(check, service, port.number, is_tls, route)
 
 
-def _in_cluster(check: HttpCheck, obj: Obj, port: int, is_tls: bool, route: Route) -> Request:
+def _in_cluster(check: HttpCheck, obj: Obj, port: int, is_tls: bool, route: Route) -> AppRequest:
     scheme = check.scheme or ("https" if is_tls else "http")
     address = f"{scheme}://{obj.name}:{port}{check.path or '/'}"
     return _request(check, address, check.headers, route, obj.ref)
@@ -95,12 +95,12 @@ def _request(
     headers: tuple[tuple[str, str], ...],
     route: Route | None,
     target: str,
-) -> Request:
+) -> AppRequest:
     reads_body = bool(check.contains or check.jsonpath)
     get = Get(address, headers, check.status, reads_body, check.insecure, route)
     # A token may be echoed without the word before it.
     secrets = [part for _, value in headers for part in (value, value.rpartition(" ")[2])]
-    return Request(check, get, target, (*secrets, *private_parameters(address)))
+    return AppRequest(check, get, target, (*secrets, *private_parameters(address)))
 
 
 def _declared(pod: Pod) -> list[Port]:
