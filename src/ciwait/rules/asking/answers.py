@@ -21,7 +21,7 @@ _ON_LOOPBACK = "the app listens on 127.0.0.1 only, where no other pod can reach 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-class Outcome(NamedTuple):
+class AnswerVerdict(NamedTuple):
     request: AppRequest
     answer: Answer
     cause: Cause | None  # None: as wanted
@@ -29,10 +29,12 @@ class Outcome(NamedTuple):
     values: Sequence[Sequence[object]] = ()  # what each `jsonpath` found
 
 
-def outcome_of(request: AppRequest, answer: Answer) -> Outcome:
-    def outcome(cause: Cause | None, text: str, values: Sequence[Sequence[object]] = ()) -> Outcome:
+def judge_answer(request: AppRequest, answer: Answer) -> AnswerVerdict:
+    def outcome(
+        cause: Cause | None, text: str, values: Sequence[Sequence[object]] = ()
+    ) -> AnswerVerdict:
         message = f"{request.brief} {_hidden(text, request)}"
-        return Outcome(request, answer, cause, message, values)
+        return AnswerVerdict(request, answer, cause, message, values)
 
     check, said = request.check, f"answers {answer.status}"
     if answer.only_on_loopback:
@@ -61,7 +63,7 @@ def outcome_of(request: AppRequest, answer: Answer) -> Outcome:
     return outcome(None, said, values)
 
 
-def exchange_of(outcome: Outcome) -> Iterator[Detail]:
+def exchange_of(outcome: AnswerVerdict) -> Iterator[Detail]:
     request, answer = outcome.request, outcome.answer
     way = "through a port-forward" if answer.forwarded else "through the API server"
     names = ", ".join(name for name, _ in request.get.headers)

@@ -13,8 +13,8 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.words import some
 from ciwait.model.workloads import is_workload
-from ciwait.rules.asking.answers import Outcome, exchange_of, outcome_of
-from ciwait.rules.asking.requests import NoPort, AppRequest, for_pod, for_service, for_url
+from ciwait.rules.asking.answers import AnswerVerdict, exchange_of, judge_answer
+from ciwait.rules.asking.requests import AppRequest, NoPort, for_pod, for_service, for_url
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.asking.values import as_one_value
 from ciwait.rules.kinds.table import pods_of, replicas_of
@@ -72,7 +72,7 @@ def _answered(
     for request in requests:
         answer = scene.snapshot.answer(request.get)
         if answer:
-            outcomes.append(outcome_of(request, answer))
+            outcomes.append(judge_answer(request, answer))
         if not (answer and is_since(answer.at, rolled_out_at or scene.started, scene)):
             unanswered.append(request)
             scene.snapshot.ask(request.get)
@@ -98,7 +98,7 @@ def _answered(
     return replace(ready, message=message, notes=(*ready.notes, *sorted(ways)))
 
 
-def _is_overdue(outcome: Outcome, wait: Wait, scene: Scene) -> bool:
+def _is_overdue(outcome: AnswerVerdict, wait: Wait, scene: Scene) -> bool:
     """Only an answer that was asked for after the grace can fail the wait."""
     if outcome.cause != Cause.HTTP_STATUS:
         return False
@@ -107,7 +107,7 @@ def _is_overdue(outcome: Outcome, wait: Wait, scene: Scene) -> bool:
     return is_since(outcome.answer.at, end, scene) and scene.reached(end)
 
 
-def _wrong(ready: Assessment, wrong: Sequence[Outcome], *, has_failed: bool) -> Assessment:
+def _wrong(ready: Assessment, wrong: Sequence[AnswerVerdict], *, has_failed: bool) -> Assessment:
     if denied := next((outcome for outcome in wrong if outcome.answer.denied), None):
         why = f"may not ask {denied.request.target}: {denied.answer.problem}"
         return Assessment("denied", f"{why}; a Role allows it with {_ROLE}", Cause.FORBIDDEN)
@@ -125,7 +125,7 @@ def _wrong(ready: Assessment, wrong: Sequence[Outcome], *, has_failed: bool) -> 
     )
 
 
-def _values(outcomes: Sequence[Outcome], wait: Wait) -> tuple[object, ...]:
+def _values(outcomes: Sequence[AnswerVerdict], wait: Wait) -> tuple[object, ...]:
     """Pods that agree give one value."""
     values = []
     for check in wait.http:
