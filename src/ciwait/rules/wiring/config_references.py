@@ -11,7 +11,7 @@ from ciwait.model.shapes import Json, as_map, as_maps, as_text, as_time, dig
 _IN_ENV = {"configMapKeyRef": CONFIG_MAP, "secretKeyRef": SECRET}
 _IN_ENV_FROM = {"configMapRef": CONFIG_MAP, "secretRef": SECRET}
 _IN_VOLUMES = {"configMap": CONFIG_MAP, "secret": SECRET}
-_DATA = frozenset({"f:data", "f:binaryData", "f:stringData"})
+DATA_FIELDS = frozenset({"f:data", "f:binaryData", "f:stringData"})
 
 
 class ConfigReference(NamedTuple):
@@ -53,5 +53,7 @@ def _named_in(
 
 def data_written(config: Obj) -> float:
     writers = as_maps(dig(config.raw, "metadata", "managedFields"))
-    times = (as_time(w.get("time")) for w in writers if _DATA & as_map(w.get("fieldsV1")).keys())
+    times = (
+        as_time(w.get("time")) for w in writers if DATA_FIELDS & as_map(w.get("fieldsV1")).keys()
+    )
     return max(filter(None, times), default=-inf)
