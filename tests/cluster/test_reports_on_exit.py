@@ -108,6 +108,7 @@ def test_a_signal_while_nobody_reads_the_log(cluster, namespace, tmp_path):
     names = [f"{'x' * 200}{number}" for number in range(1000)]
     report = tmp_path / "report.json"
     arguments = [f"--kubeconfig={cluster.kubeconfig}", f"--report={report}", f"-n{namespace}"]
+    arguments.append("-ojson")  # the text log of so many waits is too short to fill a pipe
     unread, log = os.pipe()
     process = subprocess.Popen([*COMMAND, "configmap", *names, *arguments], stdout=log, env={})
     try:

@@ -106,6 +106,13 @@ def test_many_waits_going_wrong_alike_share_a_line():
     ]
 
 
+def test_waits_that_a_release_adds_are_counted_from_the_first():
+    names = [f"ConfigMap/{n}" for n in range(30)]
+    steps = [Progress(1, "passed", name, "exists", 29 - n) for n, name in enumerate(names)]
+    out = report(run("passed", *(wait(name, message="exists") for name in names)), steps).out
+    assert out.splitlines()[0].split()[1:4] == ["passed", "30", "objects"]
+
+
 def test_a_long_list_of_outstanding_waits_is_cut():
     record = Outstanding(3700, tuple((f"Pod/{n}", "pending") for n in range(1000)))
     lines = report(run("passed"), [record]).out.splitlines()

@@ -24,15 +24,22 @@ def what_exists(waits: Sequence[WaitResult]) -> str:
 class Brevity:
     def __init__(self) -> None:
         self.waits: set[str] = set()
+        self._most_left = 0
         self._troubled: set[str] = set()
         self._passed: set[str] = set()
         self._unsaid: set[str] = set()  # passes
         self._has_said_waiting = False
 
+    @property
+    def _size(self) -> int:
+        """A release's waits are counted as left before any of them has had a line."""
+        return max(len(self.waits), self._most_left)
+
     def steps(self, progress: Progress) -> Iterator[Progress]:
         """What to print for it."""
         name = progress.wait or ""
         self.waits.update(filter(None, [name]))
+        self._most_left = max(self._most_left, progress.left or 0)
         turned_back = progress.step == "waiting" and name in self._passed
         if turned_back or progress.step not in ("waiting", "passed", "note", "event", "skipped"):
             self._troubled.add(name)
@@ -43,7 +50,7 @@ class Brevity:
             yield progress
         elif progress.step == "passed" and self._is_counted(progress):
             self._unsaid.add(name)
-        elif progress.step == "passed" or len(self.waits) <= _MANY:
+        elif progress.step == "passed" or self._size <= _MANY:
             yield progress
         elif not self._has_said_waiting:
             self._has_said_waiting = True
@@ -51,7 +58,7 @@ class Brevity:
 
     def outstanding(self, record: Outstanding) -> Outstanding:
         calm = [each for each in record.waits if each[0] not in self._troubled]
-        if len(self.waits) <= _MANY or len(calm) < 2:
+        if self._size <= _MANY or len(calm) < 2:
             return record
         (name, message), *others = calm
         together = f"{message}; also {some([name for name, _ in others])}"
@@ -71,5 +78,5 @@ class Brevity:
 
     def _is_counted(self, progress: Progress) -> bool:
         if progress.message == IT_EXISTS:
-            return len(self.waits) > _FEW
-        return len(self.waits) > _MANY and len(self._passed) - len(self._unsaid) > _MOST_PASSES
+            return self._size > _FEW
+        return self._size > _MANY and len(self._passed) - len(self._unsaid) > _MOST_PASSES

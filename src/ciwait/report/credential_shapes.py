@@ -12,7 +12,7 @@ _PRIVATE_KEY = re.compile(
 _KEY_LINE = re.compile(r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64}(?:\w{6})?$", re.MULTILINE)
 _TOKEN = re.compile(
     r"""(?<![A-Za-z0-9])(?:
-      eyJ[\w-]{8,4096}+\.[\w.-]{8,}                                # a JWT
+      (?<![_-])eyJ[\w-]{8,}+\.[\w.-]{8,}                           # a JWT
     | (?:k8s-aws-v1\.|ya29\.|sha256~)[\w.=-]{16,}                  # EKS, Google, OpenShift
     | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35}                  # AWS and Google keys
     | (?:gh[pousr]|npm|hf|whsec|[sr]k_(?:live|test))_[A-Za-z0-9]{20,}
@@ -47,7 +47,8 @@ _WORDS_OR_NAME = re.compile(
     r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\.?|(?:[A-Z]?[a-z]{2,15}+)(?:[A-Z][a-z]{2,15}+){0,5}\.?|[A-Z]{1,15}|[a-z_]{1,24}"
     r"|\$\w+|/?[a-z]+\d?(?:[-./]+[a-z\d]{1,12})+\.?"
 )
-_HINTS = re.compile(r"pass|pwd|token|secret|key|sig|bearer|basic|slack")
+# Most lines have no label, and this finds that out much sooner.
+_HINTS = re.compile(r"pass|pwd|token|secret|[ist][_-]?key|private|sig|bearer|basic|slack")
 
 
 def without_credentials(text: str) -> str:
@@ -56,7 +57,10 @@ def without_credentials(text: str) -> str:
     text = _TOKEN.sub(HIDDEN, _KEY_LINE.sub(HIDDEN, text))
     if "@" in text:
         text = _IN_A_GO_DSN.sub(rf"\1{HIDDEN}", _IN_AN_ADDRESS.sub(rf"\1{HIDDEN}", text))
-    return _LABELLED.sub(_hide_value, text) if _HINTS.search(text.lower()) else text
+    return "\n".join(
+        _LABELLED.sub(_hide_value, line) if _HINTS.search(line.lower()) else line
+        for line in text.split("\n")
+    )
 
 
 def _hide_value(match: re.Match[str]) -> str:

@@ -14,7 +14,7 @@ from ciwait.report.result_words import how_it_ended, status_words, tally, worst_
 
 _MOST_IN_A_FILE, _MOST_IN_ALL = 2_000_000, 20_000_000  # characters
 _MOST_INDEXED = 100  # waits
-_SECONDS = 2.5  # masking takes time
+_SECONDS, _SMALL = 2, 20_000  # masking takes time, so after this only small files are saved
 
 
 class Evidence:
@@ -40,7 +40,8 @@ class Evidence:
         if not file.content:
             return f"- `{name}` was not saved: {inline(self._mask.quotation(file.missing))}\n"
         content = _both_ends(file.content)
-        if len(content) > self._room or time.monotonic() > self._until:
+        is_late = len(content) > _SMALL and time.monotonic() > self._until
+        if is_late or len(content) > self._room:
             return f"- `{name}` was left out, to keep the evidence small and quick\n"
         self._room -= len(content)
         text = self._mask.quotation(content) + "\n"

@@ -98,3 +98,19 @@ def test_config_that_was_written_since_is_named(ciwait, site, cluster, denied):
     written = [line.split()[:2] for line in changed(run) if "was written" in line]
     assert written == [["ConfigMap", "edited"], ["Secret", "edited"]][: 1 if denied else 2]
     assert "Role" not in everything(run)
+
+
+def test_a_revision_that_works_is_not_blamed_for_another_wait(ciwait, site):
+    site.settled()
+    site.settled(image=V2)
+    run = ciwait("deploy/web", "--image=registry.example/app:3", "--timeout=2s").finish(3)
+    assert "changed" not in [detail.label for detail in run.wait.diagnoses[0].details]
+
+
+def test_after_a_rollback_the_undone_revision_is_the_one_compared(ciwait, site):
+    site.settled()
+    site.apply(deployment("web", image=V2, play=crashes()))
+    run = ciwait.start("deploy/web")
+    run.keeps_waiting(5)
+    site.settled()
+    assert changed(run)[1].endswith(f"{V1} -> {V2}")

@@ -46,16 +46,16 @@ def test_a_probes_port_stands_beside_the_declared_ones(ciwait, site, pods):
     ],
 )
 def test_what_is_missing_gets_its_nearest(ciwait, site, cluster, pods, source, name, message, near):
-    cluster.put(config_map("db", data={"DB_URL": "Zq9", "other": ""}))
-    writers = {"managedFields": [{"fieldsV1": {"f:data": {".": {}, "f:db-url": {}}}}]}
-    cluster.put(resource("v1", "Secret", "db", metadata=writers))
+    for kind, key in (("ConfigMap", "DB_URL"), ("Secret", "db-url")):
+        writers = {"managedFields": [{"fieldsV1": {"f:data": {".": {}, f"f:{key}": {}}}}]}
+        cluster.put(resource("v1", kind, "db", metadata=writers, data={key: "Zq9"}))
     env = [{"name": "DB", "valueFrom": {f"{source}KeyRef": {"name": name, "key": "db_url"}}}]
     pod = site.launch(deployment("web", containers=[container(env=env)]))
     pods.hold(pod, "CreateContainerConfigError", message)
     run = blames(ciwait("deploy/web", SOON), 3, "missing-config", near)
     assert "Zq9" not in everything(run)
     queries = [made.read.query for made in run.reads if hasattr(made.read, "query")]
-    assert not any(query.whole for query in queries if query.kind.name == "Secret")
+    assert not any(query.whole for query in queries if query.kind.name != "Pod")
 
 
 def test_a_claim_with_no_class_quotes_its_normal_event(ciwait, cluster):

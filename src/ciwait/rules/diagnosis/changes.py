@@ -20,10 +20,12 @@ _MOST_REFERENCES = 12
 def since_last_ready(about: AboutWait) -> Iterator[Detail]:
     if not about.finding or about.case.wait.goal == "deleted":
         return
-    workload = about.finding.obj
-    if not (before := earlier_revision(workload, about.scene, about.case.lookups)):
+    workload, failing = about.finding.obj, [fault.obj for _, fault in about.case.faults]
+    if not failing and all(pod.ready for pod in about.finding.pods):
+        return  # the revision works, so the wait is held by something else
+    if not (before := earlier_revision(workload, failing, about.scene, about.case.lookups)):
         return
-    found = list(differences(before.template, as_map(workload.spec.get("template"))))
+    found = list(differences(before.template, before.failing_template))
     # Labels and annotations change with most releases, and are seldom at fault.
     routine = [each for each in found if each.field in ("labels", "annotations")]
     found = [each for each in found if each not in routine]
@@ -39,7 +41,7 @@ def since_last_ready(about: AboutWait) -> Iterator[Detail]:
 
 
 def _written(workload: Obj, before: EarlierRevision, about: AboutWait) -> Iterator[Difference]:
-    templates = (before.template, as_map(workload.spec.get("template")))
+    templates = (before.template, before.failing_template)
     then, now = (
         {(each.kind, each.name) for each in config_references(as_map(template.get("spec")))}
         for template in templates

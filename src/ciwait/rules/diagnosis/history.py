@@ -26,19 +26,27 @@ _RECENT = 3600  # an older revision has run for a while, so its changes are unli
 class EarlierRevision(NamedTuple):
     number: int
     template: Json
+    failing_template: Json
     was_ready: bool  # else it is merely the one before: Kubernetes keeps no record
     began: float  # when its ready pods were made, or else it was
 
 
-def earlier_revision(workload: Obj, scene: Scene, lookups: Lookups) -> EarlierRevision | None:
+def earlier_revision(
+    workload: Obj, failing: Sequence[Obj], scene: Scene, lookups: Lookups
+) -> EarlierRevision | None:
+    """`failing`: the pods at fault. After a rollback, they are not of the newest revision."""
     history = sorted(_history(workload, scene, lookups), key=_number, reverse=True)
     if len(history) < 2:
         return None
-    current, *earlier = history
+    at_fault = (each for each in history if any(_is_of(pod, each) for pod in failing))
+    current = next(at_fault, history[0])
+    earlier, template = [each for each in history if each is not current], _template(current)
     pods = [pod for pod in selected_pods(workload, scene, None) or () if _is_settled(pod, scene)]
     for revision in earlier:
         if made := [pod.created or 0 for pod in pods if _is_of(pod, revision)]:
-            return EarlierRevision(_number(revision), _template(revision), True, max(made))
+            return EarlierRevision(
+                _number(revision), _template(revision), template, True, max(made)
+            )
     if (current.created or 0) < scene.started - _RECENT:
         return None
     # A StatefulSet's stays current until another has been ready. Its first is so from the start.
@@ -46,7 +54,9 @@ def earlier_revision(workload: Obj, scene: Scene, lookups: Lookups) -> EarlierRe
     before = next(promoted, None)
     was_ready = before is not None and before is not earlier[-1]
     before = before or earlier[0]
-    return EarlierRevision(_number(before), _template(before), was_ready, before.created or 0)
+    return EarlierRevision(
+        _number(before), _template(before), template, was_ready, before.created or 0
+    )
 
 
 def _history(workload: Obj, scene: Scene, lookups: Lookups) -> Sequence[Obj]:
@@ -68,7 +78,7 @@ def _template(revision: Obj) -> Json:
     return as_map(revision.spec.get("template") or dig(revision.raw, "data", "spec", "template"))
 
 
-def _is_of(pod: Pod, revision: Obj) -> bool:
+def _is_of(pod: Obj, revision: Obj) -> bool:
     if revision.kind == REPLICA_SET.name:
         return pod.owner is not None and pod.owner.uid == revision.uid
     return pod.labels.get(REVISION_HASH, "") in (revision.name, revision.labels.get(REVISION_HASH))

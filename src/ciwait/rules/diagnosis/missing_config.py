@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import CLAIM, CONFIG_MAP, Kind
+from ciwait.model.kinds import CLAIM, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
@@ -14,7 +14,7 @@ from ciwait.model.spelling import similar
 from ciwait.model.words import some
 from ciwait.rules.diagnosis.case import AboutFault
 from ciwait.rules.diagnosis.pod_spec import spec_of
-from ciwait.rules.wiring.config_references import config_references
+from ciwait.rules.wiring.config_references import DATA_FIELDS, config_references
 
 _FEW = 8
 
@@ -32,7 +32,7 @@ def nearest(about: AboutFault) -> Iterator[Detail]:
     wanted |= {(CLAIM, name): set() for name in claims if name in complained_of}
     for (kind, name), keys in wanted.items():
         query = Query(kind, fault.obj.namespace)
-        found = about.case.lookups.find(query._replace(name=name, whole=kind == CONFIG_MAP))
+        found = about.case.lookups.find(query._replace(name=name))
         if found:
             yield from _keys(found[0], keys)
         elif found is not None:
@@ -57,9 +57,9 @@ def _keys(config: Obj, wanted: set[str]) -> Iterator[Detail]:
 
 
 def _keys_of(config: Obj) -> list[str]:
-    """A Secret's content is not read, but the record of its writers names each key."""
-    keys = {key for field in ("data", "binaryData") for key in as_map(config.raw.get(field))}
+    """The content is not read, but the record of its writers names each key."""
+    keys: set[str] = set()
     for writer in as_maps(dig(config.raw, "metadata", "managedFields")):
-        for field in ("f:data", "f:stringData"):
+        for field in DATA_FIELDS:
             keys.update(key[2:] for key in as_map(dig(writer, "fieldsV1", field)) if key != ".")
     return sorted(keys)
