@@ -8,11 +8,16 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" $(ARGS)
+# The `kubernetes` package needs these only for parts that ciwait does not use. Reading their long
+# lists of wheels would take pip most of the runner action's install.
+NEVER_LOADED := aiohappyeyeballs aiohttp aiohttp-retry aiosignal annotated-types attrs \
+	charset-normalizer frozenlist multidict propcache pydantic pydantic-core requests \
+	requests-oauthlib typing-inspection yarl
 
-.PHONY: help setup demo test lint e2e soak bench lock clean
+.PHONY: help setup demo test lint clients e2e soak bench lock clean
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.* ## /\1|/p' Makefile | awk -F'|' '{ printf "make %-6s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z0-9]*\):.* ## /\1|/p' Makefile | awk -F'|' '{ printf "make %-7s %s\n", $$1, $$2 }'
 
 setup: $(INSTALLED) ## Install ciwait and the development tools in .venv
 
@@ -34,6 +39,11 @@ lint: setup ## Check style, types, layers and workflows
 	$(BIN)/lint-imports
 	$(BIN)/python -m tests.support.binaries actionlint
 
+clients: setup ## Run the runner action, the GitLab template and the cloud logins, on loopback only
+	@$(BIN)/python -m tests.support.loopback_only true
+	@$(BIN)/python -m tests.clients.tools
+	$(BIN)/python -m tests.support.loopback_only $(BIN)/pytest tests/clients $(ARGS)
+
 e2e: setup ## Run real deploys on the cluster that E2E_KUBECONFIG names
 	@test -n "$$E2E_KUBECONFIG" || { echo "Set E2E_KUBECONFIG to the kubeconfig of a disposable cluster that runs pods, such as kind." >&2; exit 2; }
 	$(BIN)/pytest tests/e2e $(ARGS)
@@ -46,6 +56,9 @@ bench: setup ## Measure ciwait beside kubectl
 
 lock: setup ## Regenerate requirements/*.txt (ARGS=--upgrade takes new versions)
 	$(COMPILE) pyproject.toml --extra cel -o requirements/runtime.txt
+	$(COMPILE) pyproject.toml --extra cel -c requirements/runtime.txt --no-annotate \
+		$(NEVER_LOADED:%=--no-emit-package %) -o requirements/runner.txt
+	$(COMPILE) pyproject.toml --all-extras -c requirements/runtime.txt -o requirements/image.txt
 	$(COMPILE) requirements/build.in -o requirements/build.txt
 	$(COMPILE) requirements/dev.in -o requirements/dev.txt
 

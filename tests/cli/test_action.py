@@ -15,6 +15,7 @@ from ciwait.config.plan import build_plan
 from ciwait.kube.advice import LOOPBACK, advice
 from ciwait.report.github import step_outputs
 from tests.report.samples import FAILED
+from tests.support import binaries
 from tests.support.manifests import config_map
 
 ROOT = Path(__file__).parents[2]
@@ -78,6 +79,26 @@ def test_the_run_input_is_a_script_whose_namespace_is_read():
 
 def test_no_input_is_pasted_into_a_script():
     assert not [step for step in RUNNER["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_the_container_gets_no_command_line():
+    assert (CONTAINER["runs"]["entrypoint"], CONTAINER["runs"]["args"]) == ("/entrypoint.py", [])
+
+
+def test_the_runner_action_uses_other_actions_only_by_commit():
+    (used,) = (step["uses"] for step in RUNNER["runs"]["steps"] if "uses" in step)
+    assert re.fullmatch(r"actions/setup-python@[0-9a-f]{40}", used)
+
+
+def test_the_line_that_the_error_gives_mends_an_invisible_kubeconfig(cluster, tmp_path):
+    inputs = {"resources": "namespace/default"}
+    done, _ = run_entrypoint(tmp_path, inputs)
+    (step,) = yaml.safe_load(re.search(r"`(- run: .*?)`", done.stdout)[1])
+    runner = {"KUBECONFIG": cluster.kubeconfig, "PATH": binaries.find("kubectl").parent}
+    runner |= {"RUNNER_TEMP": tmp_path, "GITHUB_ENV": tmp_path / "env"}
+    subprocess.run(["/bin/sh", "-c", step["run"]], env=runner, check=True)
+    exported = dict([(tmp_path / "env").read_text().strip().split("=", 1)])
+    assert run_entrypoint(tmp_path, inputs, **exported)[0].returncode == 0
 
 
 def test_inputs_become_the_waits_settings():
@@ -170,13 +191,13 @@ def test_the_runner_action_is_not_taken_for_the_container():
     assert "use acme/ciwait/runner@v1.2.0" in advice(LOOPBACK, call({}, **used).environ)
 
 
-def run_entrypoint(folder, inputs):
+def run_entrypoint(folder, inputs, **exported):
     files = {name: folder / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
     environ = {"PATH": os.environ["PATH"], "HOME": str(folder), "GITHUB_ACTIONS": "true"}
     done = subprocess.run(
         # GitHub passes this one input twice.
         [sys.executable, ROOT / "entrypoint.py", *inputs.get("args", "").split()],
-        env=environ | files | variables(inputs),
+        env=environ | exported | files | variables(inputs),
         cwd=folder,
         capture_output=True,
         text=True,

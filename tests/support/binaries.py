@@ -15,6 +15,7 @@ from pathlib import Path
 OWN_CLUSTER = "TEST_KUBECONFIG"
 SERVER = ("kubernetes-server 1.34.*", "etcd")
 LINTERS = ("actionlint", "shellcheck")
+CI_CLIENTS = ("act", "nodejs", "rsync")
 PACKAGES = {
     "etcd": SERVER,
     "kube-apiserver": SERVER,
@@ -22,6 +23,9 @@ PACKAGES = {
     "kubectl": ("kubernetes-client 1.34.*",),
     "helm": ("kubernetes-helm 4.*",),
     "helm3": ("kubernetes-helm 3.*",),
+    "act": CI_CLIENTS,
+    "npm": CI_CLIENTS,
+    "aws": ("awscli 2.*",),
     "actionlint": LINTERS,
     "shellcheck": LINTERS,
 }

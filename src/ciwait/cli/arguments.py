@@ -173,6 +173,10 @@ def _connection(flags: _Flags) -> Connection:
     # In `--token= VALUE` and `--token Bearer VALUE`, the token would be shown as a resource.
     if flags.all("token")[-1:] in (("",), ("Bearer",)):
         flags.refuse("token", "the token is missing", "write --token=TOKEN; is a variable empty?")
+    if flags.all("github-oidc")[-1:] == ("",):
+        flags.refuse("github-oidc", "the audience is missing", "is a variable empty?")
+    elif flags.all("github-oidc") and (flags.all("token") or flags.all("client-key")):
+        flags.refuse("github-oidc", "it replaces --token and --client-key", "give only one")
     names = (field.name for field in fields(Connection))
     settings: dict[str, Any] = {name: flags.last(name.replace("_", "-")) for name in names}
     settings |= {

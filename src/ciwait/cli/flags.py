@@ -56,6 +56,7 @@ GROUPS = {
         Flag("user", "NAME", "the kubeconfig user to use"),
         Flag("server", "URL", "the API server", "s"),
         Flag("token", "TOKEN", "a bearer token"),
+        Flag("github-oidc", "AUDIENCE", "log in with the GitHub job's identity token"),
         Flag("certificate-authority", "PATH", "the CA that signed the server's certificate"),
         Flag("client-certificate", "PATH", "a client certificate"),
         Flag("client-key", "PATH", "its key"),

@@ -62,11 +62,27 @@ def _putting_off(**names: str) -> Iterator[None]:
             vars(sys.modules["kubernetes.client"]).pop(name, None)
 
 
+@contextmanager
+def _hiding(module: str) -> Iterator[None]:
+    """Meanwhile, an optional import finds that the module is not installed."""
+    if module in sys.modules:
+        yield
+        return
+    sys.modules[module] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        del sys.modules[module]
+
+
 def _import_quickly() -> None:
     for package in ("kubernetes", "kubernetes.utils", "oauthlib", "oauthlib.oauth2"):
         _open_package(package)
     import_module("kubernetes.client")
-    with _putting_off(ApiClient="kubernetes.client.api_client", OAuth2Session="requests_oauthlib"):
+    with (
+        _putting_off(ApiClient="kubernetes.client.api_client", OAuth2Session="requests_oauthlib"),
+        _hiding("google.auth"),  # for the gcp auth-provider, which kubectl no longer has
+    ):
         import_module("kubernetes.config")
     import_module("kubernetes.client.rest")
 

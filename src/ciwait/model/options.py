@@ -14,6 +14,7 @@ class Connection:
     kubeconfig_text: str | None = field(default=None, repr=False)  # the action's inline form
     server: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
+    github_oidc: str | None = None  # the audience
     certificate_authority: str | None = None
     client_certificate: str | None = None
     client_key: str | None = None

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ciwait.model.errors import Location
 from ciwait.model.records import RunResult
@@ -11,6 +11,7 @@ from ciwait.report.diagnoses import Level, diagnoses_of, gist
 from ciwait.report.result_words import BAD, is_red, status_words, worst_first
 from ciwait.report.stream import defuse
 from ciwait.report.text import clip, one_line
+from ciwait.report.workspace import checkout_path
 
 _MOST_ANNOTATIONS = 10  # GitHub drops the rest, for each level
 _LONGEST_MESSAGE = 4000
@@ -75,14 +76,10 @@ def _notes(run: RunResult, level: Level) -> Iterator[_Note]:
 
 
 def _place(location: Location | None, environ: Mapping[str, str]) -> str:
-    """Nothing for a flag, standard input or inline YAML."""
-    if location is None or not os.path.isfile(location.file):  # noqa: PTH113 - never raises
+    if not (location and (name := checkout_path(location, environ))):
         return ""
-    path = Path(location.file).resolve()
-    workspace = Path(environ.get("GITHUB_WORKSPACE", "")).resolve()
-    name = path.relative_to(workspace) if path.is_relative_to(workspace) else Path(location.file)
     line = f"line={location.line}," if location.line else ""
-    return f"file={_property(one_line(name.as_posix()))},{line}"
+    return f"file={_property(name)},{line}"
 
 
 def _on_runner(path: str, environ: Mapping[str, str]) -> str:
