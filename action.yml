@@ -15,6 +15,8 @@ inputs:
     description: Helm releases to wait for, one a line. They are read from the cluster.
   kubeconfig:
     description: A kubeconfig's path, or its content (plain or base64). Otherwise KUBECONFIG is used.
+  github-oidc:
+    description: Log in with the job's identity token for this audience. Needs the id-token permission.
   context:
     description: The kubeconfig context.
   namespace:
@@ -57,3 +59,7 @@ runs:
   using: docker
   # A release replaces this with its published image.
   image: Dockerfile
+  # Runners in Kubernetes mode refuse an action that names no entry point.
+  entrypoint: /entrypoint.py
+  # Otherwise the input `args` would become the command line, which those runners give to a shell.
+  args: []

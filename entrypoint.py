@@ -6,5 +6,5 @@ import sys
 
 from ciwait.cli.process import run
 
-# GitHub also passes an input named `args` as the container's arguments, without the other inputs.
+# With `uses: docker://`, the input `args` is also the command line, without the other inputs.
 run(as_action=len(sys.argv) == 1 or bool(os.environ.get("INPUT_ARGS")))

@@ -16,6 +16,8 @@ inputs:
     description: Helm releases to wait for, one a line. They are read from the cluster.
   kubeconfig:
     description: A kubeconfig's path, or its content (plain or base64). Otherwise KUBECONFIG is used.
+  github-oidc:
+    description: Log in with the job's identity token for this audience. Needs the id-token permission.
   context:
     description: The kubeconfig context.
   namespace:
@@ -64,8 +66,14 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: python
-      uses: actions/setup-python@v6
+    - id: found
+      name: Look for a Python
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/find-python.sh"
+
+    - id: fetched
+      if: steps.found.outputs.path == ''
+      uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
       with:
         python-version: "3.13"
         update-environment: false # later steps keep their own Python
@@ -74,7 +82,8 @@ runs:
       name: Install ciwait
       shell: bash
       env:
-        BASE_PYTHON: ${{ steps.python.outputs.python-path }}
+        FOUND_PYTHON: ${{ steps.found.outputs.path }}
+        FETCHED_PYTHON: ${{ steps.fetched.outputs.python-path }}
       run: bash "$GITHUB_ACTION_PATH/install.sh"
 
     - id: ciwait
@@ -90,6 +99,7 @@ runs:
         INPUT_RESOURCES: ${{ inputs.resources }}
         INPUT_RELEASE: ${{ inputs.release }}
         INPUT_KUBECONFIG: ${{ inputs.kubeconfig }}
+        INPUT_GITHUB_OIDC: ${{ inputs.github-oidc }}
         INPUT_CONTEXT: ${{ inputs.context }}
         INPUT_NAMESPACE: ${{ inputs.namespace }}
         INPUT_SELECTORS: ${{ inputs.selectors }}

@@ -11,19 +11,42 @@ if [ "$RUNNER_OS" = Windows ]; then
 fi
 # setup-python's Linux builds find libpython unaided only where GitHub's own runners keep it.
 libraries=${LD_LIBRARY_PATH:-}
-if [ "$RUNNER_OS" = Linux ]; then
-  libraries="$(dirname "$BASE_PYTHON")/../lib${libraries:+:$libraries}"
+if [ "$RUNNER_OS" = Linux ] && [ -n "${FETCHED_PYTHON:-}" ]; then
+  libraries="$(dirname "$FETCHED_PYTHON")/../lib${libraries:+:$libraries}"
   export LD_LIBRARY_PATH=$libraries
 fi
 
 if [ ! -e "$venv/installed" ]; then
-  "$BASE_PYTHON" -I -m venv "$venv"
-  # Compiling every module takes longer than compiling the few that a run imports.
-  install=("$python" -I -m pip install --quiet --disable-pip-version-check --no-compile)
-  "${install[@]}" --require-hashes --only-binary :all: \
-    -r requirements/runtime.txt -r requirements/build.txt
-  "${install[@]}" --no-deps --no-build-isolation .
+  base=${FOUND_PYTHON:-$FETCHED_PYTHON}
+  # Installing pip costs more than all the rest, so the base's is used if it has one.
+  if "$base" -I -c 'import pip' 2>/dev/null; then
+    "$base" -I -m venv --without-pip "$venv"
+    has_pip=$base
+  else
+    "$base" -I -m venv "$venv"
+    has_pip=$python
+  fi
+  "$has_pip" -I -m pip download --quiet --disable-pip-version-check --no-cache-dir --no-deps \
+    --require-hashes --only-binary :all: -r requirements/runner.txt --dest "$venv/wheels"
+  "$python" -I runner/unpack.py "$venv/wheels" src
+  rm -r "$venv/wheels"
+
+  # A folder of its own, so that later steps keep their own `python`.
+  mkdir -p "$venv/command"
+  {
+    echo '#!/usr/bin/env bash'
+    if [ -n "$libraries" ]; then
+      # shellcheck disable=SC2016
+      printf 'export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}"%q\n' "$libraries"
+    fi
+    printf 'exec %q -I -X utf8 -m ciwait "$@"\n' "$python"
+  } > "$venv/command/ciwait"
+  chmod +x "$venv/command/ciwait"
+  if [ "$RUNNER_OS" = Windows ]; then
+    printf '%s\r\n' '@"%~dp0..\Scripts\python.exe" -I -X utf8 -m ciwait %*' > "$venv/command/ciwait.cmd"
+  fi
   touch "$venv/installed"
 fi
 
+printf '%s\n' "$venv/command" >> "$GITHUB_PATH"
 printf 'python=%s\nlibraries=%s\n' "$python" "$libraries" >> "$GITHUB_OUTPUT"

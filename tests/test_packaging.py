@@ -2,16 +2,19 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from ciwait import __version__
 from ciwait.cli.arguments import parse_arguments
@@ -47,14 +50,53 @@ def test_a_wheel_built_from_the_images_files_runs_outside_the_checkout(tmp_path)
     assert "Deployment/api" in done.stdout
 
 
-def test_the_pinned_runtime_satisfies_the_project_with_cel():
+def pinned(name):
+    text = (ROOT / f"requirements/{name}.txt").read_text()
+    return dict(re.findall(r"^([\w-]+)==(\S+).*\\\n +--hash=", text, re.M))
+
+
+@pytest.mark.parametrize(
+    ("name", "extras"),
+    [("runtime", ["cel"]), ("runner", ["cel"]), ("image", ["cel", "aws", "gcp", "azure"])],
+)
+def test_the_pins_satisfy_the_project_and_are_the_tested_ones(name, extras):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    text = (ROOT / "requirements/runtime.txt").read_text()
-    pins = dict(re.findall(r"^([\w-]+)==(\S+).*\\\n +--hash=", text, re.M))
-    for needed in map(
-        Requirement, project["dependencies"] + project["optional-dependencies"]["cel"]
-    ):
+    optional = [each for extra in extras for each in project["optional-dependencies"][extra]]
+    pins = pinned(name)
+    for needed in map(Requirement, project["dependencies"] + optional):
         assert pins[needed.name] in needed.specifier
+    assert pins.items() <= pinned("dev").items()
+
+
+def test_a_run_loads_no_cloud_library_and_nothing_that_the_runner_action_leaves_out():
+    package = ROOT / "src/ciwait"
+    in_own_process = ("__main__", "aws", "azure", "gcp", "web")
+    modules = [
+        ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
+        for path in package.rglob("*.py")
+        if path.stem not in in_own_process
+    ]
+    left_out = pinned("image").keys() - pinned("runner").keys()
+    blocked = [
+        name
+        for name, owners in packages_distributions().items()
+        if left_out & set(map(canonicalize_name, owners))
+    ]
+    assert {"botocore", "google", "msal", "pydantic"} <= set(blocked)
+    not_unpacked = runpy.run_path(ROOT / "runner/unpack.py")["NEVER_LOADED"]
+    blocked += [folder.strip("/").replace("/", ".") for folder in not_unpacked]
+    # An import of one ends the process, even where its ImportError would be passed over.
+    code = f"""
+import sys
+def check(event, args):
+    if event == "import" and args[0] in {blocked}:
+        sys.exit(args[0])
+sys.addaudithook(check)
+for name in {modules}:
+    __import__(name)
+"""
+    done = run(sys.executable, "-c", code)
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_entry_point_with_arguments_is_the_command():
@@ -96,10 +138,10 @@ def test_the_gitlab_template_passes_variables_as_arguments_only(shell, tmp_path)
 
 
 def test_the_gitlab_template_keeps_the_reports_that_it_writes(tmp_path):
-    outputs = parse_arguments(gitlab_job("sh", tmp_path), {}).outputs
+    outputs = parse_arguments(gitlab_job("sh", tmp_path, CIWAIT_EVIDENCE="true"), {}).outputs
     assert JOB["artifacts"] == {
         "when": "always",
-        "paths": [outputs.junit, outputs.summary, outputs.report],
+        "paths": [outputs.junit, outputs.summary, outputs.report, outputs.evidence],
         "reports": {"junit": outputs.junit},
     }
 

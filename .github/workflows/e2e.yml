@@ -19,7 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 25
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -40,7 +40,7 @@ jobs:
           export E2E_KUBECONFIG="$RUNNER_TEMP/kubeconfig"
           kind get kubeconfig --name e2e > "$E2E_KUBECONFIG"
           make e2e ARGS="--basetemp=$RUNNER_TEMP/e2e"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: failure()
         with:
           name: e2e-reports
@@ -51,7 +51,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: helm/kind-action@v1

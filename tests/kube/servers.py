@@ -55,6 +55,9 @@ class Request(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers))
         self.server.script(self)
 
+    def do_PUT(self):
+        self.do_GET()
+
     def do_POST(self):
         self.do_GET()
 

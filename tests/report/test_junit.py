@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from junitparser import JUnitXml
 
+from ciwait.model.errors import Location
 from ciwait.model.records import Diagnosis
 from ciwait.report import junit
 from tests.report.samples import API, FAILED, INVALID, UNREACHABLE, crashed, report, run, wait
@@ -96,3 +97,29 @@ def test_a_huge_run_stays_under_gitlabs_limit_with_its_first_failures_whole():
     assert len(text.encode()) < 30_000_000
     assert text.count("<failure ") == 401
     assert text.count("Deployment/api-0 said") == 500
+
+
+@pytest.mark.parametrize("top", ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"])
+def test_a_case_is_placed_where_its_wait_is_written(top, tmp_path):
+    (tmp_path / "k8s").mkdir()
+    (tmp_path / "k8s/api.yaml").touch()
+    written = replace(API, location=Location(str(tmp_path / "k8s/api.yaml"), 7))
+    result = run("failed", written, wait(location=Location("command line")))
+
+    def places(**environ):
+        root = ElementTree.fromstring(junit.render(result, environ | {top: str(tmp_path)}))
+        return [(case.get("file"), case.get("line")) for case in root.iter("testcase")]
+
+    assert places() == [("k8s/api.yaml", "7"), (None, None)]
+    workflow = "acme/shop/.github/workflows/deploy.yml@refs/heads/main"
+    assert places(GITHUB_WORKFLOW_REF=workflow)[1] == (".github/workflows/deploy.yml", "1")
+
+
+def test_commands_are_defused_in_a_cases_text_but_not_in_its_name():
+    diagnosis = Diagnosis("crash-loop", "said ##[error]x")
+    failed = replace(API, name="::a", diagnoses=(diagnosis,), notes=("##[group]x",))
+    (case,) = cases(run("failed", failed))
+    assert case.name == "::a"
+    assert case.result[0].message == "said ## [error]x"
+    assert "## [error]x" in case.result[0].text
+    assert "## [group]x" in case.system_out

@@ -15,7 +15,7 @@ from ciwait.model.immutable import immutable
 
 DEFAULT_JUNIT = "ciwait-junit.xml"
 
-_PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout")
+_PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout", "github-oidc")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]{100,}")
 
 

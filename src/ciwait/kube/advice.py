@@ -4,9 +4,14 @@ from collections.abc import Mapping
 
 LOOPBACK = "cannot reach the runner's loopback address:"
 NO_PLUGIN = "cannot run the runner's programs:"
+# The new file has a name of its own, since the shell would empty one that kubectl is to read.
+COPY_KUBECONFIG = (
+    'kubectl config view --raw --flatten > "$RUNNER_TEMP/ciwait.kubeconfig" && '
+    'echo "KUBECONFIG=$RUNNER_TEMP/ciwait.kubeconfig" >> "$GITHUB_ENV"'
+)
 NO_FILE = (
-    "cannot see the runner's home folder: give the `kubeconfig` input the content, "
-    "with its certificates inline, or"
+    f"cannot see the runner's home folder. Add this step before it: `- run: {COPY_KUBECONFIG}`. "
+    "Or give the `kubeconfig` input the content, with its certificates inline, or"
 )
 
 

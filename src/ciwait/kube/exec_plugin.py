@@ -19,7 +19,7 @@ from ciwait.kube.child import Child
 from ciwait.kube.credentials import Credential, CredentialSource, bearer
 from ciwait.kube.kubeconfig import Entry, parse_document, shown_path
 from ciwait.kube.redaction import Redactor, secrets_among
-from ciwait.model.errors import BadValue, CredentialsError
+from ciwait.model.errors import BadValue, ClusterError, CredentialsError
 from ciwait.model.shapes import Json, as_map, as_text, as_time
 
 _GROUP = "client.authentication.k8s.io"
@@ -45,7 +45,7 @@ class ExecPlugin(CredentialSource):
             request["cluster"] = _cluster_info(cluster)
         info = {"kind": "ExecCredential", "apiVersion": self._version, "spec": request}
         self._environ = {**environ, **own, "KUBERNETES_EXEC_INFO": json.dumps(info)}
-        self._search_path = environ.get("PATH", os.defpath)
+        self._job_environ = environ  # its PATH counts, not the plugin's own
         self._timeout = _timeout(environ)
         self._given = list(secrets_among(self._arguments, own, environ))
         self._lock = threading.Lock()
@@ -68,7 +68,7 @@ class ExecPlugin(CredentialSource):
                 return self._credential(child.stdout)
             except BadValue as error:
                 problem = str(error)
-        raise self._user.error(f"{self._name} {problem}{self._quote(child)}")
+        raise self._failure(code, problem, self._quote(child))
 
     def holdup(self) -> str:
         child = self._running
@@ -80,18 +80,24 @@ class ExecPlugin(CredentialSource):
             if child := self._running:
                 child.kill()
 
+    def _command_line(self) -> list[str]:
+        if not (program := find_program(self._command, self._job_environ)):
+            raise self._not_found(self._name, advice(NO_PLUGIN, self._environ))
+        return [program, *self._arguments]
+
+    def _not_found(self, name: str, remedy: str) -> CredentialsError:
+        hint = f"\n{self._install_hint.strip()}" if self._install_hint else ""
+        return self._user.error(f"{name} was not found{remedy}{hint}")
+
+    def _failure(self, code: int | None, problem: str, output: str) -> ClusterError:
+        return self._user.error(f"{self._name} {problem}{output}")
+
     def _start(self) -> Child:
-        program = shutil.which(self._command, path=self._search_path)
-        if program is None and not os.access(self._command, os.F_OK):
-            hint = f"\n{self._install_hint.strip()}" if self._install_hint else ""
-            raise self._user.error(
-                f"{self._name} was not found{advice(NO_PLUGIN, self._environ)}{hint}"
-            )
+        command = self._command_line()
         with self._lock:
             if self._closed:
                 raise self._user.error(f"{self._name} was not run, as the run is over")
             try:
-                command = [program or self._command, *self._arguments]
                 self._running = child = Child(command, self._environ)
             except (OSError, ValueError) as error:
                 reason = getattr(error, "strerror", "its args or env are not valid")
@@ -126,6 +132,12 @@ class ExecPlugin(CredentialSource):
         own.remember(*self._given, *_printed_secrets(child.stdout))
         lines = self._redactor.clean(own.clean(child.stderr)).strip().splitlines()[-_SHOWN_LINES:]
         return ":\n" + "\n".join(line[:_SHOWN_WIDTH] for line in lines) if lines else ""
+
+
+def find_program(command: str, environ: Mapping[str, str]) -> str | None:
+    """A file that cannot be run is found too, so that the error says why it cannot."""
+    program = shutil.which(command, path=environ.get("PATH", os.defpath))
+    return program or (command if os.path.isfile(command) else None)  # noqa: PTH113 - never raises
 
 
 def _check(spec: Entry) -> None:

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from ciwait.kube.credentials import CredentialSource, Stored
 from ciwait.kube.endpoint import Endpoint, on_the_wire
 from ciwait.kube.kubeconfig import Entry
+from ciwait.kube.profile import GITHUB_OIDC
 
 _STORED_KEYS = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
 _SUCCESSORS = {"gcp": "gke-gcloud-auth-plugin", "azure": "kubelogin"}
@@ -14,6 +15,10 @@ def choose_source(user: Entry, endpoint: Endpoint) -> CredentialSource:
     """As in kubectl, plain HTTP gets no credentials, and stored ones come before a plugin's."""
     if not endpoint.secure:
         return _anonymous("no credentials, since none are sent over plain http")
+    if audience := user.text(GITHUB_OIDC):
+        from ciwait.kube.github_oidc import GitHubOidc
+
+        return GitHubOidc(audience, endpoint.environ, endpoint.redactor)
     if user.has("auth-provider") and not user.has("token", "tokenFile"):
         name = user.child("auth-provider").text("name")
         if name != "oidc":
@@ -23,9 +28,7 @@ def choose_source(user: Entry, endpoint: Endpoint) -> CredentialSource:
 
         return Oidc(user, endpoint.environ, endpoint.redactor)
     if user.has("exec") and not user.has(*_STORED_KEYS):
-        from ciwait.kube.exec_plugin import ExecPlugin
-
-        return ExecPlugin(user, endpoint.cluster, endpoint.environ, endpoint.redactor)
+        return _plugin(user, endpoint)
     if user.has(*_STORED_KEYS) or endpoint.authorization:
         return Stored(user, endpoint.authorization)
     return _anonymous(f"no credentials, since {user.place} gives none")
@@ -47,6 +50,18 @@ def impersonation_headers(user: Entry) -> list[tuple[str, str]]:
     if not all(value.isprintable() for _, value in headers):
         raise user.error("a name to impersonate holds a control character")
     return [(name, on_the_wire(value)) for name, value in headers]
+
+
+def _plugin(user: Entry, endpoint: Endpoint) -> CredentialSource:
+    from ciwait.kube.exec_plugin import ExecPlugin, find_program
+    from ciwait.kube.logins.built_in import BuiltInLogin
+    from ciwait.kube.logins.table import cloud_of
+
+    spec, cluster, environ = user.child("exec"), endpoint.cluster, endpoint.environ
+    cloud = cloud_of(spec.text("command"), spec.texts("args"))
+    if cloud and not find_program(spec.text("command"), environ):
+        return BuiltInLogin(cloud, user, cluster, environ, endpoint.redactor)
+    return ExecPlugin(user, cluster, environ, endpoint.redactor)
 
 
 def _anonymous(description: str) -> CredentialSource:

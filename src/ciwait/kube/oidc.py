@@ -4,24 +4,19 @@ The `kubernetes` package's version has no timeout, and does not verify an issuer
 without a certificate authority.
 """
 
-import json
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from urllib.parse import quote_plus, urlencode
+from urllib.parse import quote_plus
 
 from ciwait.kube.credentials import Credential, CredentialSource, bearer, read_client_certificate
-from ciwait.kube.endpoint import Endpoint, basic
+from ciwait.kube.endpoint import basic
 from ciwait.kube.expiry import token_expiry
-from ciwait.kube.failures import NETWORK_ERRORS, explain_failure
+from ciwait.kube.issuer import ask_issuer
 from ciwait.kube.kubeconfig import Entry
 from ciwait.kube.redaction import Redactor
-from ciwait.model.errors import Unreachable
-from ciwait.model.shapes import Json, as_map, as_text
+from ciwait.model.shapes import Json, as_text
 
-_TIMEOUT = 10
 _EARLY = 10  # seconds before its expiry at which client-go renews a token
-_LARGEST_ANSWER = 1 << 20
 
 
 class Oidc(CredentialSource):
@@ -63,34 +58,8 @@ class Oidc(CredentialSource):
     def _ask(self, url: str, form: dict[str, str], authorization: str = "") -> tuple[int, Json]:
         keys = ("certificate-authority", "certificate-authority-data")
         settings = {key: self._config.text(f"idp-{key}") for key in keys} | {"server": url}
-        place = f"the OIDC issuer of {self._user.place}"
-        issuer = Endpoint(Entry(place, settings), Entry(place), self._environ, self._redactor)
-        headers = {"Content-Type": "application/x-www-form-urlencoded"} if form else {}
-        if authorization:
-            headers["Authorization"] = authorization
-        try:
-            with issuer.client(Credential()).pool_manager as pool:
-                response = pool.request(
-                    "POST" if form else "GET",
-                    url,
-                    body=urlencode(form) or None,
-                    headers=headers,
-                    timeout=_TIMEOUT,
-                    preload_content=False,
-                )
-                with response:
-                    body = response.read(_LARGEST_ANSWER)
-        except NETWORK_ERRORS as error:
-            raise explain_failure(error, issuer, _TIMEOUT) from None
-        if response.status >= 500 or response.status == 429:
-            raise Unreachable(f"{place} answered {response.status}")
-        return response.status, _json(body)
-
-
-def _json(data: bytes) -> Json:
-    with suppress(ValueError, RecursionError):
-        return as_map(json.loads(data))
-    return {}
+        issuer = Entry(f"the OIDC issuer of {self._user.place}", settings)
+        return ask_issuer(issuer, form, authorization, self._environ, self._redactor)
 
 
 def _expiry(token: str) -> float:

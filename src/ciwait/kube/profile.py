@@ -13,6 +13,7 @@ from ciwait.model.shapes import Json
 from ciwait.model.words import some
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+GITHUB_OIDC = "--github-oidc"  # a key of the user, which that flag sets to the audience
 _MOST_LISTED = 20
 _UNSET = Entry("the command line")
 
@@ -42,7 +43,8 @@ def choose_profile(flags: Connection, context: str | None, environ: Mapping[str,
         cluster, user = _service_account(flags, environ)
     cluster = _cluster_with_flags(cluster, flags)
     if user_name := flags.user or named.text("user"):
-        needless = flags.token or flags.client_key or cluster.text("server").startswith("http:")
+        replaced = flags.token or flags.client_key or flags.github_oidc
+        needless = replaced or cluster.text("server").startswith("http:")
         if flags.user or not needless or user_name in config.sections["user"]:
             user = _find(config, "user", user_name)
     # In a pod, kubectl prefers the pod's namespace to "default", whichever cluster it talks to.
@@ -128,6 +130,8 @@ def _user_with_flags(user: Entry, flags: Connection) -> Entry:
     changes: Json = {}
     if flags.token:
         changes |= {"token": flags.token, "tokenFile": None, "username": None, "password": None}
+    if flags.github_oidc:
+        changes[GITHUB_OIDC] = flags.github_oidc
     if flags.client_certificate:
         changes |= {"client-certificate": flags.client_certificate, "client-certificate-data": None}
     if flags.client_key:

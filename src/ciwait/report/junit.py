@@ -1,11 +1,13 @@
 """JUnit XML: a test case for each wait, red exactly when the exit code is."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
 
+from ciwait.model.errors import Location
 from ciwait.model.records import Diagnosis, RunResult, WaitResult
 from ciwait.report.diagnoses import Level, diagnoses_of, evidence, title
 from ciwait.report.result_words import (
@@ -16,7 +18,9 @@ from ciwait.report.result_words import (
     tally,
     worst_first,
 )
+from ciwait.report.stream import defuse
 from ciwait.report.text import clip, clock, one_line
+from ciwait.report.workspace import checkout_path, workflow_path
 
 _SUITE = "ciwait"  # also each case's class: a namespace or kind there could differ between runs
 _RUN_CASE = "ciwait run"
@@ -25,17 +29,17 @@ _NEVER_SHORTENED = 20  # the first failures
 _SHORTEST_TEXT = 60
 
 
-def render(run: RunResult) -> str:
+def render(run: RunResult, environ: Mapping[str, str] = os.environ) -> str:
     room = _MOST_BYTES // 2 // max(len(run.waits), 1)  # characters for each text of each case
     while True:
-        document = _document(run, room)
+        document = _document(run, room, environ)
         if room <= _SHORTEST_TEXT or len(document.encode()) <= _MOST_BYTES:
             return document
         room = max(room // 4, _SHORTEST_TEXT)
 
 
-def _document(run: RunResult, room: int) -> str:
-    cases = list(_cases(run, room))
+def _document(run: RunResult, room: int, environ: Mapping[str, str]) -> str:
+    cases = list(_cases(run, room, environ))
     timestamp = datetime.fromtimestamp(run.started_at, UTC).strftime("%Y-%m-%dT%H:%M:%S")
     suite = TestSuite(_SUITE, cases, timestamp=timestamp).build_xml_doc()
     # Jenkins' xUnit schema has no `disabled`, and allows three decimals. Waits run at once, so
@@ -44,6 +48,7 @@ def _document(run: RunResult, room: int) -> str:
     suite.set("time", f"{run.duration:.3f}")
     for case, element in zip(cases, suite.iter("testcase"), strict=True):
         element.set("time", f"{max(case.elapsed_sec, 0):.3f}")
+        _defuse_texts(element)
     totals = {key: suite.attrib[key] for key in ("name", "tests", "failures", "errors", "time")}
     root = ElementTree.Element("testsuites", totals)
     root.append(suite)
@@ -54,15 +59,33 @@ def _document(run: RunResult, room: int) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
-def _cases(run: RunResult, room: int) -> Iterator[TestCase]:
+def _cases(run: RunResult, room: int, environ: Mapping[str, str]) -> Iterator[TestCase]:
     taken: set[str] = set()
     red = [wait for wait in worst_first(run.waits) if is_red(wait)]
     in_full = {wait.name for wait in red[:_NEVER_SHORTENED]}
     for wait in run.waits:
         limit = max(room, _MOST_BYTES // 100) if wait.name in in_full else room
-        yield _wait_case(wait, run, _unique(wait.name, taken), limit)
+        case = _wait_case(wait, run, _unique(wait.name, taken), limit)
+        yield _placed(case, wait.location, environ)
     if _needs_run_case(run, red):
-        yield _run_case(run, _unique(_RUN_CASE, taken))
+        location = run.problems[0].location if run.problems else None
+        yield _placed(_run_case(run, _unique(_RUN_CASE, taken)), location, environ)
+
+
+def _placed(case: TestCase, location: Location | None, environ: Mapping[str, str]) -> TestCase:
+    """Given no file, a reporter annotates any that is named like the case's class."""
+    if location and (file := checkout_path(location, environ)):
+        case.file, case.line = file, str(location.line or 1)
+    elif workflow := workflow_path(environ):
+        case.file, case.line = workflow, "1"
+    return case
+
+
+def _defuse_texts(case: ElementTree.Element) -> None:
+    """Reporters print them to the job's log."""
+    for part in case:
+        part.text = part.text and defuse(part.text)
+        part.attrib = {key: defuse(value) for key, value in part.attrib.items()}
 
 
 def _unique(name: str, taken: set[str]) -> str:
