@@ -9,6 +9,7 @@ from dataclasses import field
 from os.path import exists, expanduser, isdir
 
 from ciwait.cli.arguments import COMMANDS
+from ciwait.config.misplaced_text import is_content, misplaced
 from ciwait.kube.kubeconfig import decode
 from ciwait.model.errors import Location, Problem
 from ciwait.model.immutable import immutable
@@ -39,7 +40,7 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     kubeconfig = inputs.get("kubeconfig", "")
     kubeconfig_text = _kubeconfig_content(kubeconfig)
 
-    paths = [("filename", path) for path in _lines(inputs.get("file", ""))]
+    paths = [("filename", path) for path in _files(inputs.get("file", ""), problems)]
     paths.append(("junit", inputs.get("junit", DEFAULT_JUNIT)))
     paths.append(("report", inputs.get("report", "")))
     paths.append(("evidence", inputs.get("evidence", "")))
@@ -73,6 +74,13 @@ def _run_environment(environ: Mapping[str, str]) -> dict[str, str]:
 
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _files(text: str, problems: list[Problem]) -> list[str]:
+    if any(map(is_content, _lines(text))):
+        problems.append(misplaced("file"))
+        return []
+    return _lines(text)
 
 
 def _resources(text: str, problems: list[Problem]) -> list[str]:

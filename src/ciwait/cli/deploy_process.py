@@ -48,7 +48,10 @@ class DeployProcess:
             raise CannotStart(_why_not(program, error)) from None
         finally:
             os.close(theirs)
-        threading.Thread(target=self._wait, args=(process, ours, on_end), daemon=True).start()
+        try:
+            threading.Thread(target=self._wait, args=(process, ours, on_end), daemon=True).start()
+        except RuntimeError:  # the system has none to give
+            self._wait(process, ours, on_end)
 
     def send(self, signal: Signals) -> None:
         assert self._process

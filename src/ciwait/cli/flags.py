@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ciwait.config.keys import KEYS
+from ciwait.config.misplaced_text import is_content, is_content_in_words, misplaced
 from ciwait.config.problems import quoted, suggest
+from ciwait.config.urls import is_url
 from ciwait.model.errors import Location, Problem
 
 
@@ -91,6 +93,7 @@ _LISTED = {flag.name: flag for group in GROUPS.values() for flag in group}
 _LONG = _LISTED | {flag.name: flag for flag in WITHOUT_EFFECT}
 _LONG |= {"selector": _LONG["selectors"], "file": _LONG["filename"]}
 _SHORT = {flag.short: flag for flag in _LONG.values() if flag.short}
+_OF_REPORTS = ("junit", "summary", "report", "output")
 
 
 class Split(NamedTuple):
@@ -116,7 +119,9 @@ def split_arguments(argv: Sequence[str]) -> Split:
         argument = rest.pop()
         if argument == "--":  # no resource starts with a dash, so there is nothing to protect
             continue
-        if argument.startswith("--"):
+        if not re.match(r"--?\w", argument) and not is_url(argument) and is_content(argument):
+            split.problems.append(misplaced("command line"))
+        elif argument.startswith("--"):
             _take_long(argument[2:], rest, split)
         elif argument.startswith("-") and argument != "-":
             _take_short(argument[1:], rest, split)
@@ -125,7 +130,14 @@ def split_arguments(argv: Sequence[str]) -> Split:
             split.problems.append(Problem("flags inside another argument", None, hint))
         else:
             split.words.append(argument)
-    return split
+    return _without_content(split, argv) if is_content_in_words(argv) else split
+
+
+def _without_content(split: Split, argv: Sequence[str]) -> Split:
+    """Any word may be part of it, so only the command and where reports go are kept."""
+    kept = {name: split.values[name] for name in _OF_REPORTS if name in split.values}
+    command = [word for word in argv[:1] if word in ("validate", "judge", "run")]
+    return Split(command, kept, [misplaced("command line")])
 
 
 def _take_long(text: str, rest: list[str], split: Split) -> None:
@@ -172,4 +184,7 @@ def _take(flag: Flag, value: str | None, rest: list[str], split: Split) -> None:
             split.problems.append(Problem("needs a value", Location(f"--{flag.name}"), hint))
             return
         value = rest.pop()
+    if flag.metavar in ("PATH", "DIR") and is_content(value):
+        split.problems.append(misplaced(f"--{flag.name}"))
+        return
     split.values.setdefault(flag.name, []).append(value)

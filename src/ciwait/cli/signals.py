@@ -1,4 +1,4 @@
-"""SIGINT and SIGTERM end the run in good order, with its reports."""
+"""SIGINT, SIGTERM and SIGHUP end the run in good order, with its reports."""
 
 import os
 import select
@@ -24,6 +24,9 @@ class Cancellation:
     def install(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._handle)
+        # Under nohup it stays ignored.
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, self._handle)
 
     def interrupt_from_now(self) -> None:
         """Until there is a loop to stop, the main thread may be blocked on standard input."""

@@ -156,7 +156,10 @@ def _checked() -> Iterator[Findings]:
 
 
 def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[InputFile]:
-    sources = read_sources(request.files, stdin, findings, recursive=request.recursive)
+    timeout = request.flags["timeout"].value if "timeout" in request.flags else None
+    sources = read_sources(
+        request.files, stdin, findings, recursive=request.recursive, timeout=timeout
+    )
     if request.inline_waits:
         text = decode(request.inline_waits.encode(errors="surrogatepass"))
         sources.append(InputFile(_INLINE, text, _INLINE))

@@ -97,6 +97,9 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
         exchange = assessment.exchange if assessment else ()
         details += exchange or [kubectl(cluster.context, "", "api-resources")]
         return Diagnosis(cause, headline, tuple(details))
+    headline = f"{tracker.wait.name} was not checked: {tracker.outlook.message}"
+    if cause == Cause.EXPRESSION_TOO_SLOW:
+        return Diagnosis(cause, headline, tuple(details))
     details.append(Detail("server", cluster.api.server))
     if tracker.outlook.output:
         details.append(Detail("output", "with the error", tuple(tracker.outlook.output)))
@@ -107,6 +110,4 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
         details.append(kubectl(cluster.context, namespace, "auth", "can-i", "--list"))
     else:
         details.append(kubectl(cluster.context, "", "get", "--raw", "/readyz"))
-    return Diagnosis(
-        cause, f"{tracker.wait.name} was not checked: {tracker.outlook.message}", tuple(details)
-    )
+    return Diagnosis(cause, headline, tuple(details))

@@ -12,6 +12,7 @@ from ciwait.engine.goals.refusals import refusal
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
+from ciwait.expr.effort import TooSlow
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.errors import InputError, Problem, rejects_credentials, status_of
@@ -63,7 +64,10 @@ class Judge:
     def judge(self, tracker: Tracker, now: float) -> None:
         look, latest = self.look(tracker, now), tracker.latest
         snapshot, scene = look.snapshot, look.scene
-        assessment = tracker.goal.assess(look)
+        try:
+            assessment = tracker.goal.assess(look)
+        except TooSlow as error:
+            assessment = Assessment("denied", str(error), Cause.EXPRESSION_TOO_SLOW)
         latest.subscriptions = snapshot.subscriptions
         latest.loading = snapshot.loading or assessment is None
         if latest.loading or assessment is None:

@@ -1,6 +1,7 @@
 """The loop: takes news from the reads, has the touched waits judged, and ends the run."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
 from math import inf
@@ -10,6 +11,7 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.inbox import Inbox
 from ciwait.engine.command import DeployCommand
 from ciwait.engine.deploy import Deploy
+from ciwait.engine.expression_time import ExpressionTime, RunStopped
 from ciwait.engine.fresh_reads import FreshReads
 from ciwait.engine.goals.choice import Goals
 from ciwait.engine.goals.goal import GoalOf
@@ -22,6 +24,7 @@ from ciwait.engine.results import wait_result
 from ciwait.engine.run_end import RunEnd
 from ciwait.engine.timers import Timers
 from ciwait.engine.tracker import Judgement, Tracker
+from ciwait.expr.effort import metered_by
 from ciwait.kube.api import ClusterApi
 from ciwait.model.clock import Clock
 from ciwait.model.options import RunOptions
@@ -74,6 +77,9 @@ class Run:
         self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
         self._rest_until = 0.0
         self._stopped = False
+        self._expression_time = ExpressionTime(
+            lambda: self._stopped, lambda: clock.now() > self._waits.latest_deadline
+        )
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -178,6 +184,11 @@ class Run:
                 self._lifecycle.after_the_deploy(self._trackers, self._clock.now())
 
     def _turn(self) -> None:
+        self._expression_time.begin_turn()
+        with suppress(RunStopped), metered_by(self._expression_time):
+            self._judge_the_touched()
+
+    def _judge_the_touched(self) -> None:
         if self._command:
             self._follow_command(self._command)
         now = self._clock.now()

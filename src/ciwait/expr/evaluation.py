@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ciwait.expr.cel import eval_cel
+from ciwait.expr.cel import cel_name, eval_cel
 from ciwait.expr.cel_outline import outline
 from ciwait.expr.checks import split_condition
+from ciwait.expr.effort import TooSlow, metered
 from ciwait.expr.generation import staleness
 from ciwait.expr.jsonpath import Descent, Member, Path, PathTest, Wildcard, parse_jsonpath
-from ciwait.expr.jsonpath_search import Found, NoAnswer, search
-from ciwait.expr.wording import NotSet, is_secret, listing, not_set, shorten, show
+from ciwait.expr.jsonpath_search import Found, NoAnswer, TooManyVisits, search
+from ciwait.expr.wording import GaveUp, NotSet, is_secret, listing, not_set, shorten, show, show_all
 from ciwait.model.objects import Condition, Obj, read_conditions
 from ciwait.model.plan import Check
 from ciwait.model.shapes import as_maps, dig
@@ -28,13 +29,16 @@ class Evaluation(NamedTuple):
 def evaluate(
     check: Check, obj: Obj, *, check_generation: bool = True, any_match: bool = False
 ) -> Evaluation:
-    """A JSONPath with several matches needs them all, or for `fail-on` just `any_match`."""
+    """A JSONPath with several matches needs them all, or for `fail-on` just `any_match`.
+
+    To `fail-on`, an expression that gives up must not be a no, so there it raises `TooSlow`.
+    """
     if check.language == "condition":
         evaluation, read = _condition(check, obj)
     elif check.language == "jsonpath":
         evaluation, read = _jsonpath(parse_jsonpath(check.text), obj, any_match)
     else:
-        evaluation, read = _cel(check.text, obj)
+        evaluation, read = _cel(check.text, obj, any_match)
     for condition in read if check_generation else ():
         if why := staleness(obj, condition):
             return Evaluation(False, f"{why} ({evaluation.seen})", stale=True)
@@ -57,20 +61,37 @@ def _condition(check: Check, obj: Obj) -> tuple[Evaluation, _Read]:
 
 
 def _jsonpath(query: PathTest, obj: Obj, any_match: bool) -> tuple[Evaluation, _Read]:
-    try:
-        read = _read_by(query.path, obj)
-    except NoAnswer as error:
-        return Evaluation(False, f"{query.label} {error}"), []
-    return evaluate_path(query, obj.raw, any_match=any_match, secret=is_secret(obj.raw)), read
+    def work() -> tuple[Evaluation, _Read]:
+        try:
+            read = _read_by(query.path, obj)
+        except NoAnswer as error:
+            return _unanswered(query, error, any_match), []
+        return _compare(query, obj.raw, any_match, is_secret(obj.raw)), read
+
+    return metered(_name(query), work)
 
 
 def evaluate_path(
     query: PathTest, document: object, *, any_match: bool = False, secret: bool = False
 ) -> Evaluation:
+    return metered(_name(query), lambda: _compare(query, document, any_match, secret))
+
+
+def _name(query: PathTest) -> str:
+    return f"the JSONPath {shorten(query.label, 300)}"
+
+
+def _unanswered(query: PathTest, error: NoAnswer, is_fail_on: bool) -> Evaluation:
+    if is_fail_on and isinstance(error, TooManyVisits):
+        raise TooSlow(_name(query))
+    return Evaluation(False, f"{query.label} {error}")
+
+
+def _compare(query: PathTest, document: object, any_match: bool, secret: bool) -> Evaluation:
     try:
         found = search(query.path, document)
     except NoAnswer as error:
-        return Evaluation(False, f"{query.label} {error}")
+        return _unanswered(query, error, any_match)
     fits = [_fits(query, value) for value in found.values]
     holds = any(fits) if any_match else bool(fits) and all(fits) and not found.gaps
     if found.values and secret:
@@ -81,8 +102,12 @@ def evaluate_path(
 
 
 def values_at(query: PathTest, document: object) -> list[object]:
+    return metered(_name(query), lambda: _values(query.path, document))
+
+
+def _values(path: Path, document: object) -> list[object]:
     try:
-        return list(search(query.path, document).values)
+        return search(path, document).values
     except NoAnswer:
         return []
 
@@ -105,7 +130,7 @@ def _describe(found: Found) -> str:
     if not found.values:
         return "is not set"
     gaps = f", and not set in {found.gaps} more" if found.gaps else ""
-    return f"is {listing([show(value) for value in found.values])}{gaps}"
+    return f"is {show_all(found.values)}{gaps}"
 
 
 def _wanted(query: PathTest, found: Found) -> str:
@@ -131,8 +156,10 @@ def _read_by(path: Path, obj: Obj) -> _Read:
     return [None]
 
 
-def _cel(text: str, obj: Obj) -> tuple[Evaluation, _Read]:
+def _cel(text: str, obj: Obj, is_fail_on: bool) -> tuple[Evaluation, _Read]:
     answer, names = eval_cel(text, obj.raw), outline(text)
+    if is_fail_on and isinstance(answer, GaveUp):
+        raise TooSlow(cel_name(text))
     values = [] if is_secret(obj.raw) else [_cel_value(*path, obj) for path in names.paths.items()]
     verdict = answer if isinstance(answer, str) else f"the expression is {str(answer).lower()}"
     # "phase is not set" adds nothing to "status.phase is not set".

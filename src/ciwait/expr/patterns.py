@@ -1,31 +1,63 @@
-"""Runs the regular expressions that users write. Nothing else should."""
+"""Runs the regular expressions that users write. Nothing else should.
+
+Python's `re` defines their syntax, but a search of its own stops every thread and cannot be
+ended. So the `regex` library does the searching.
+"""
 
 import re
 import warnings
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ciwait.expr.effort import TooSlow
+from ciwait.expr.wording import shorten
+
+if TYPE_CHECKING:
+    import regex
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# Seconds of processor time for one line. Letting other threads run costs more than most searches.
+_WHILE_OTHERS_WAIT, _LONGEST_SEARCH = 0.002, 2
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str) -> re.Pattern[str]:
-    with warnings.catch_warnings(action="ignore"):
-        return re.compile(pattern)
+def _compiled(pattern: str, for_plain_text: bool) -> "regex.Pattern[str]":
+    import regex
+
+    from ciwait.expr.regex_dialect import for_the_library
+
+    return regex.compile(for_the_library(pattern, for_plain_text=for_plain_text), regex.VERSION0)
 
 
 def problem_with(pattern: str) -> str | None:
     try:
-        _compiled(pattern)
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         return str(error)
     return None
 
 
+def too_slow(pattern: str) -> TooSlow:
+    return TooSlow(f"the regex /{shorten(pattern)}/")
+
+
+def matches(pattern: str, line: str) -> bool:
+    """Raises `TooSlow`."""
+    search = _compiled(pattern, line.isascii() and line.isprintable()).search
+    try:
+        try:
+            return bool(search(line, concurrent=False, timeout=_WHILE_OTHERS_WAIT))
+        except TimeoutError:
+            return bool(search(line, concurrent=True, timeout=_LONGEST_SEARCH))
+    except (TimeoutError, MemoryError):
+        raise too_slow(pattern) from None
+
+
 def first_match(pattern: str, lines: Iterable[str]) -> str | None:
     """A line also matches as a terminal shows it, without its colour codes."""
-    search = _compiled(pattern).search
     for line in lines:
-        if search(line) or ("\x1b" in line and search(_COLOUR.sub("", line))):
+        if matches(pattern, line) or ("\x1b" in line and matches(pattern, _COLOUR.sub("", line))):
             return line
     return None

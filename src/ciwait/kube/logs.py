@@ -1,13 +1,17 @@
 """Container logs: the end of a run that died, and live output."""
 
 import re
+import time
 from codecs import iterdecode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import takewhile
+from math import inf
 from urllib.parse import quote
 
+from ciwait.expr.effort import TooSlow
+from ciwait.expr.patterns import matches, too_slow
 from ciwait.kube.client import Client, path_of
 from ciwait.kube.reader import Reader, time_asked_for
 from ciwait.kube.throttle import Throttle
@@ -23,6 +27,7 @@ from ciwait.model.shapes import as_time
 _MOST_BYTES = 8 << 20
 _BYTES_OF_START = 32 << 10
 _SEARCHED = 2000  # characters of a line, by a user's regex
+_LONGEST_FILTERING = 2  # seconds, since a diagnosis does not wait long for a log
 _FILTERED_TAIL = 1000  # lines to look through for those that match
 # The kubelet can answer 200 with one of these as the body.
 _NO_LOG = re.compile(r"unable to retrieve container logs|failed to try resolving symlinks")
@@ -87,10 +92,26 @@ def _excerpt(client: Client, request: LogRequest, *, previous: bool) -> LogExcer
 
 def excerpt_of(request: LogRequest, lines: list[str]) -> LogExcerpt:
     excerpt = LogExcerpt(request.pod, request.container)
-    shown = [line for line in lines if request.shows(line[:_SEARCHED])]
+    try:
+        shown = wanted_lines(request, lines, _LONGEST_FILTERING)
+    except TooSlow as error:
+        return excerpt._replace(missing=f"not shown: {error}")
     if shown := shown if request.with_start else shown[-request.tail :]:
         return excerpt._replace(lines=tuple(shown))
     return excerpt._replace(missing="no line matches the filter" if lines else "it wrote nothing")
+
+
+def wanted_lines(request: LogRequest, lines: Iterable[str], seconds: float = inf) -> list[str]:
+    until = time.monotonic() + seconds
+
+    def has(pattern: str, line: str) -> bool:
+        if time.monotonic() > until:
+            raise too_slow(pattern)
+        return matches(pattern, line[:_SEARCHED])
+
+    if request.skip_regex:
+        lines = [line for line in lines if not has(request.skip_regex, line)]
+    return [line for line in lines if not request.regex or has(request.regex, line)]
 
 
 def _lines_asked_for(client: Client, request: LogRequest, previous: bool) -> list[str]:
@@ -160,7 +181,10 @@ class Follower:
         self._mark = (float(int(since)), "")  # the last line's second, and its nanoseconds
 
     def run(self, reader: Reader) -> None:
-        reader.repeat(lambda: self._catch_up(reader), 0.5)
+        try:
+            reader.repeat(lambda: self._catch_up(reader), 0.5)
+        except TooSlow as error:
+            reader.post(Printed((f"… no longer followed: {error}",)))
         reader.post(Loaded(None, reader.client.now()))
 
     def _catch_up(self, reader: Reader) -> bool:
@@ -206,7 +230,7 @@ class Follower:
         return None
 
     def _deliver(self, lines: Iterator[str], reader: Reader) -> None:
-        wanted = [line for line in lines if self.request.shows(line[:_SEARCHED])]
+        wanted = wanted_lines(self.request, lines)
         if shown := self.throttle.admit(wanted, reader.client.now()):
             reader.post(Printed(shown))
 

@@ -90,6 +90,7 @@ class Cause(StrEnum):
     FORBIDDEN = "forbidden", "forbidden"
     REQUEST_REFUSED = "request-refused", "request refused"
     RELEASE_UNREADABLE = "release-unreadable", "release cannot be read"
+    EXPRESSION_TOO_SLOW = "expression-too-slow", "an expression is too slow"
     CREDENTIALS = "credentials", "credentials cannot be used"
     CLUSTER_UNREACHABLE = "cluster-unreachable", "cluster unreachable"
     COMMAND_FAILED = "command-failed", "the command failed"

@@ -1,6 +1,5 @@
 """A question put to a cluster."""
 
-import re
 from typing import NamedTuple
 
 from ciwait.model.kinds import Kind
@@ -26,10 +25,6 @@ class LogRequest(NamedTuple):
     regex: str = ""
     skip_regex: str = ""
     with_start: bool = False  # also its first lines, where it has more than `tail`
-
-    def shows(self, line: str) -> bool:
-        is_skipped = self.skip_regex and re.search(self.skip_regex, line)
-        return not is_skipped and bool(re.search(self.regex, line))
 
 
 UNREAD = "… more lines, not read"  # stands among a log's lines

@@ -58,6 +58,7 @@ class LogScan:
     at: float  # when the latest began
     complete_at: float | None = None  # nothing printed before this has been missed
     found: tuple[tuple[str, str], ...] = ()  # each pattern, and its first line
+    too_slow: tuple[str, ...] = ()  # patterns that were given up on
     last_lines: tuple[str, ...] = ()
     resume_from: float | None = None  # Unix time on the node's clock
     problem: str = ""

@@ -38,6 +38,7 @@ class Reporter:
         self._stdout, self._stderr = Stream(stdout), Stream(stderr)
         self._complaints: list[str] = []
         self._mask, self._evidence_folder = Mask(), outputs.evidence
+        self._spare = files.SpareDescriptors()
         self._log = _open_log(outputs, environ, self._stdout)
 
     def hide(self, secrets: SecretValues) -> None:
@@ -53,11 +54,12 @@ class Reporter:
 
     def prepare(self) -> None:
         for name in self._paths:
-            with suppress(ImportError):  # `finish` says so
+            with suppress(ImportError, OSError):  # `finish` says so
                 import_module(FORMATS[name])
 
     def finish(self, result: RunResult) -> None:
         saved = {wait.name: wait.evidence for wait in result.waits}
+        self._spare.release()
         result = self._mask.record(result)
         # Files come first, since a stalled reader of the log could block the rest.
         written = self._write_reports(result)
@@ -78,7 +80,8 @@ class Reporter:
 
     def _write_reports(self, result: RunResult) -> dict[str, str]:
         written = {}
-        for name, path in self._paths.items():
+        pipes_last = sorted(self._paths.items(), key=lambda item: files.is_pipe(item[1]))
+        for name, path in pipes_last:
             if path == self._environ.get("GITHUB_STEP_SUMMARY") and name == "summary":
                 continue  # appended to below, rather than replaced
             if path not in STDOUT:

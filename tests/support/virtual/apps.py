@@ -1,7 +1,8 @@
 """The apps of a virtual cluster. `cluster.app(get)` says what each GET is answered with."""
 
-import re
+from dataclasses import replace
 
+from ciwait.kube.asking.log_search import Scanner
 from ciwait.kube.asking.read import QuestionRead
 from ciwait.kube.updates import Loaded
 from ciwait.model.errors import status_of
@@ -36,11 +37,13 @@ def _search(reading, read, at):
     run = container_id({"metadata": {"uid": search.uid}}, f"{search.container}/{search.run}")
     while True:
         lines = [text for _, text in cluster.logs[run]]
-        matches = ((p, line) for p in search.patterns for line in lines if re.search(p, line))
-        found = tuple(dict(matches).items())
+        scanner = Scanner(search.patterns, LogScan(at))
+        scanner.take("".join(f"2030-01-01T00:00:00Z {line}\n" for line in lines))
+        scan = scanner.scan()
         if not read.linger:
             yield cluster.faults.delay_for("logs")
-            return LogScan(at, at, found, tuple(lines[-10:]))
-        if found != before.found or reading.api.clock.now() > at + _LONGEST_FOLLOW:
-            return LogScan(at, before.complete_at, found, tuple(lines[-10:]))
+            return replace(scan, complete_at=at)
+        has_news = (scan.found, scan.too_slow) != (before.found, before.too_slow)
+        if has_news or reading.api.clock.now() > at + _LONGEST_FOLLOW:
+            return replace(scan, complete_at=before.complete_at)
         yield 0.1

@@ -6,7 +6,7 @@ from functools import reduce
 from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.feed import Feed
-from ciwait.kube.logs import ExcerptRead, Follower, RunLogRead, excerpt_of
+from ciwait.kube.logs import ExcerptRead, Follower, RunLogRead, excerpt_of, wanted_lines
 from ciwait.kube.lookup import Lookup
 from ciwait.kube.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
 from ciwait.model.errors import ApiError, TooMany
@@ -159,7 +159,7 @@ def follow(reading, follower):
         for run in (died.get("containerID"), status.get("containerID")):
             unsent, sent[run] = cluster.logs[run][sent.get(run, 0) :], len(cluster.logs[run])
             lines = [text for at, text in unsent if at >= int(follower.since)]
-            lines = [line for line in lines if follower.request.shows(line)]
+            lines = wanted_lines(follower.request, lines)
             if shown := follower.throttle.admit(lines, reading.api.clock.now()):
                 reading.post(Printed(shown))
         if follower.finished:

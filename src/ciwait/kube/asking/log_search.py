@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+from ciwait.expr.effort import TooSlow
 from ciwait.expr.patterns import first_match
 from ciwait.expr.wording import shorten
 from ciwait.kube.asking.denials import is_lasting
@@ -26,14 +27,18 @@ _LINE = re.compile(r"^(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)) ?(.*)", re.MULTI
 _NO_LOG = (400, 404)  # the node's answers for a run that has not begun, or has gone
 
 
-class _Scanner:
+class Scanner:
     """A kubelet sends each line on its own, so little may be done for each."""
 
     def __init__(self, patterns: tuple[str, ...], before: LogScan) -> None:
-        self.found = dict(before.found)
+        self._found, self._too_slow = dict(before.found), before.too_slow
         self.lines_read = 0
         self._patterns, self._before = patterns, before
         self._last: deque[tuple[str, str]] = deque(maxlen=_LAST_LINES)
+
+    @property
+    def settled(self) -> int:
+        return len(self._found) + len(self._too_slow)
 
     def take(self, text: str) -> None:
         # What has no timestamp is not the container's, but the kubelet's own complaint.
@@ -41,10 +46,15 @@ class _Scanner:
         self.lines_read += len(stamped)
         self._last.extend(stamped)
         for pattern in self._patterns:
-            if pattern not in self.found:
-                match = first_match(pattern, [line for _, line in stamped])
-                if match is not None:
-                    self.found[pattern] = shorten(match, _LONGEST_SHOWN)
+            if pattern not in self._found and pattern not in self._too_slow:
+                self._search(pattern, [line for _, line in stamped])
+
+    def _search(self, pattern: str, lines: list[str]) -> None:
+        try:
+            if (match := first_match(pattern, lines)) is not None:
+                self._found[pattern] = shorten(match, _LONGEST_SHOWN)
+        except TooSlow:
+            self._too_slow += (pattern,)
 
     def scan(self) -> LogScan:
         before = self._before
@@ -53,7 +63,8 @@ class _Scanner:
         latest = as_time(self._last[-1][0]) if self._last else None
         return replace(
             before,
-            found=tuple(self.found.items()),
+            found=tuple(self._found.items()),
+            too_slow=self._too_slow,
             last_lines=tuple(last_lines[-_LAST_LINES:]),
             resume_from=latest - _OUT_OF_ORDER if latest else before.resume_from,
         )
@@ -64,8 +75,8 @@ def search_log(
 ) -> LogScan:
     at = reader.client.now()
     start = replace(before, at=at, problem="", is_gone=False) if before else LogScan(at)
-    scanner = _Scanner(search.patterns, start)
-    enough = len(start.found) + 1 if follow else len(search.patterns)
+    scanner = Scanner(search.patterns, start)
+    enough = scanner.settled + 1 if follow else len(search.patterns)
     stream, rested_at = None, 0
     try:
         stream = reader.client.transport.stream(
@@ -76,7 +87,7 @@ def search_log(
                 scanner.take(text)
                 if not (scanner.lines_read or follow):
                     return replace(start, problem=shorten(text.strip()), is_gone=True)
-                if len(scanner.found) >= enough or reader.client.now() > at + _LONGEST_READ:
+                if scanner.settled >= enough or reader.client.now() > at + _LONGEST_READ:
                     return scanner.scan()
                 if scanner.lines_read > rested_at + _LINES_BETWEEN_RESTS:
                     rested_at = scanner.lines_read

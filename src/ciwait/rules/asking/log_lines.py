@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ciwait.expr.patterns import too_slow
 from ciwait.expr.wording import shorten
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
@@ -40,6 +41,9 @@ class _Log(NamedTuple):
 
     def line(self, pattern: str) -> str | None:
         return dict(self.scan.found).get(pattern) if self.scan else None
+
+    def gave_up_on(self, pattern: str) -> bool:
+        return self.scan is not None and pattern in self.scan.too_slow
 
     def is_read_up_to(self, moment: float, scene: Scene) -> bool:
         """Or nothing more can be read."""
@@ -80,6 +84,7 @@ def with_log_lines(assessment: Assessment, scene: Scene) -> Assessment:
     if failure := _forbidden_line(logs, assessment):
         return failure
     lacks = [lack for lack in lacks if _counts(lack)]
+    _require_answers(logs, lacks)
     is_ready = assessment.state == "ready"
     # Before any verdict, the logs are read to their end: a flood may lie before the line.
     since = scene.since(_OTHERWISE_READY, bool(lacks)) if is_ready else scene.started
@@ -158,6 +163,17 @@ def _counts(lack: _Lack) -> bool:
     return is_up and finding.verdict.state == "ready" and not finding.scaled
 
 
+def _require_answers(logs: Sequence[_Log], lacks: Sequence[_Lack]) -> None:
+    """A `log-line` may yet be found in another container. `fail-on` must search them all."""
+    for log in logs:
+        for pattern in filter(log.gave_up_on, log.finding.wait.fail_on_log_line):
+            raise too_slow(pattern)
+    for lack in lacks:
+        gave_up = [log.gave_up_on(lack.pattern) for log in lack.logs]
+        if any(gave_up) and (all(gave_up) or lack.pod.finished):
+            raise too_slow(lack.pattern)
+
+
 def _keep_reading(logs: Sequence[_Log], since: float, scene: Scene) -> list[_Log]:
     """Returns those that have not been read to their end since then."""
     unread, pause = [], max(INTERVAL, len(logs) / _READS_A_SECOND)
@@ -210,11 +226,12 @@ def _found(
 ) -> Assessment:
     if unread:
         problem = unread[0].scan.problem if unread[0].scan else ""
+        sought = some([_slashed(pattern) for pattern in unread[0].search.patterns])
         message = f"the log of {unread[0].pod.name} cannot be read: {problem}"
         return replace(
             ready,
             state="waiting",
-            message=message if problem else "reading the logs",
+            message=message if problem else f"reading the logs for {sought}",
             cause=None,
             awaits_answer=_is_under_way(unread),
         )
@@ -230,6 +247,8 @@ def _is_under_way(unread: Sequence[_Log]) -> bool:
 
 
 def _end_of(log: _Log) -> Iterator[Detail]:
+    for pattern in log.scan.too_slow if log.scan else ():
+        yield Detail("note", f"{_source(log)}: {too_slow(pattern)}")
     if log.scan and log.scan.problem:
         yield Detail("logs", f"{_source(log)}: missing ({log.scan.problem})")
     elif log.scan and log.finding.wait.logs.shows(log.search.container):

@@ -66,11 +66,11 @@ def judge_offline(obj: Obj, rules: Sequence[KindRule] = ()) -> Verdict:
 
 def _by_user_rule(obj: Obj, rule: KindRule) -> Verdict:
     """In Flux's order: in progress, then failed, then current."""
-    from ciwait.expr.cel import eval_cel
+    from ciwait.expr.cel import cel_forbids, eval_cel
 
-    if rule.in_progress and eval_cel(rule.in_progress, obj.raw) is True:
+    if rule.in_progress and cel_forbids(rule.in_progress, obj.raw):
         return waiting(f"in progress: {rule.in_progress}")
-    if rule.failed and eval_cel(rule.failed, obj.raw) is True:
+    if rule.failed and cel_forbids(rule.failed, obj.raw):
         return failed(f"its rule's `failed` holds: {rule.failed}")
     current = eval_cel(rule.current, obj.raw)
     if current is True:
