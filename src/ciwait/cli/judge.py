@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TextIO
 
+from ciwait.engine.expression_time import ExpressionTime
+from ciwait.expr.effort import metered_by
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import KindRule
 from ciwait.model.shapes import Json
@@ -17,7 +19,8 @@ def print_verdicts(
     stream, all_ready = Stream(out), True
     for document in documents:
         obj = parse_object(document)
-        verdict = judge_offline(obj, rules)
+        with metered_by(ExpressionTime()):
+            verdict = judge_offline(obj, rules)
         all_ready &= verdict.state == "ready"
         message = "; ".join((verdict.message, *verdict.notes, *verdict.warnings))
         if format_ == "json":

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ciwait.config import limits
 from ciwait.config.problems import refusal
 from ciwait.config.tree import (
     RENDER_FIRST,
@@ -15,12 +16,18 @@ from ciwait.config.tree import (
     TreeBuilder,
     is_null,
     too_deep,
+    too_many_values,
 )
+from ciwait.config.value_counts import json_has_more_than, yaml_has_more_than
 from ciwait.model.errors import InputError, Location
 
-_SPACE = re.compile(r"\s*")
-_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]\n]|[^\s,:{}\[\]]+')
+_SPACE = re.compile(r"[ \t\n]*+\s*")  # the first part is only quicker
+_JSON_TOKEN = re.compile(
+    r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]]|\n[ \t\n]*+|[ \t]{8,}+|[^\s,:{}\[\]]+'
+)
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_PLAIN_BYTES = b"\t\n\r" + bytes(range(32, 127))
+_NEXT_DOCUMENT = re.compile(r"---(?<=\n---)\s")
 _CORE_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = frozenset(_CORE_TAG + name for name in ("int", "float", "bool", "null", "merge"))
 
@@ -39,6 +46,8 @@ _LIKELY_CAUSES = (
 
 def parse_documents(text: str, file: str) -> Iterator[Document]:
     """Each document that is not empty, one at a time."""
+    if text.isspace():
+        return iter(())
     parse = _parse_json if _is_json(text, file) else _parse_yaml
     return (document for document in parse(text, file) if not is_null(document.root))
 
@@ -47,9 +56,11 @@ def _is_json(text: str, file: str) -> bool:
     """One JSON value or several in a row. YAML rejects the latter, and some of JSON's escapes."""
     start = position = _skip_space(text, 0)
     decoder = json.JSONDecoder(object_pairs_hook=len, parse_int=len, parse_float=len)
-    while text.startswith(("{", "["), position):
+    for _ in range(limits.MAX_DOCUMENTS + 1):
+        if not text.startswith(("{", "["), position):
+            return position == len(text)
         try:
-            position = _skip_space(text, decoder.raw_decode(text, position)[1])
+            end = decoder.raw_decode(text, position)[1]
         except RecursionError:
             return False
         except json.JSONDecodeError as error:
@@ -57,7 +68,10 @@ def _is_json(text: str, file: str) -> bool:
                 return False
             place = Location(file, error.lineno)
             raise refusal(f"not valid JSON: {error.msg}", place, "is it cut short?") from None
-    return position == len(text)
+        if json_has_more_than(limits.MAX_VALUES, text[position:end]):
+            raise too_many_values(Location(file, text.count("\n", 0, position) + 1))
+        position = _skip_space(text, end)
+    return True  # and it will be refused for its many documents
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -71,8 +85,8 @@ def _parse_json(text: str, file: str) -> Iterator[Document]:
         token = match[0]
         if token[0] == '"':
             tree.scalar(Quoted(json.loads(token) if "\\" in token else token[1:-1]), line)
-        elif token == "\n":
-            line += 1
+        elif token[0] in " \t\n":
+            line += token.count("\n")
         elif token in ("{", "["):
             tree.open(Map() if token == "{" else Items(), line)
         elif token in ("}", "]"):
@@ -86,9 +100,10 @@ def _parse_json(text: str, file: str) -> Iterator[Document]:
 def _parse_yaml(text: str, file: str) -> Iterator[Document]:
     import yaml  # a third of the start-up time, and not needed without a file
 
-    if control := _CONTROL.search(text):
+    if control := _find_control(text):
         place = Location(file, text.count("\n", 0, control.start()) + 1)
         raise refusal("a control character", place, "pass plain text, without colour codes")
+    _refuse_huge_yaml(text, file)
     # Only events are asked for: the C composer recurses, and deep nesting would crash it.
     parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
     tree, line = TreeBuilder(file), 1
@@ -114,6 +129,23 @@ def _parse_yaml(text: str, file: str) -> Iterator[Document]:
         raise refusal(
             "not valid YAML: a bad escape", Location(file, line), "use single quotes"
         ) from None
+
+
+def _find_control(text: str) -> re.Match[str] | None:
+    is_plain = text.isascii() and not text.encode().translate(None, _PLAIN_BYTES)  # far quicker
+    return None if is_plain else _CONTROL.search(text)
+
+
+def _refuse_huge_yaml(text: str, file: str) -> None:
+    start = 0
+    for _ in range(limits.MAX_DOCUMENTS):
+        if len(text) - start < limits.MAX_VALUES:
+            return
+        marker = _NEXT_DOCUMENT.search(text, start + 1)
+        end = marker.start() if marker else len(text)
+        if yaml_has_more_than(limits.MAX_VALUES, text[start:end]):
+            raise too_many_values(Location(file, text.count("\n", 0, start) + 1))
+        start = end
 
 
 def _is_typed(event: Any, file: str) -> bool:

@@ -1,7 +1,10 @@
 """Find and read the files that `-f` names."""
 
 import os
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,6 +15,8 @@ from ciwait.model.errors import Location, Problem
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _STDIN = "stdin"
+# Seconds for a pipe to end: with `--timeout 0`, and at the least.
+_WITH_NO_TIME, _SHORTEST_WAIT = 10, 1
 
 
 class InputFile(NamedTuple):
@@ -30,12 +35,18 @@ def default_file() -> str | None:
 
 
 def read_sources(
-    arguments: Sequence[str], stdin: BinaryIO, findings: Findings, *, recursive: bool
+    arguments: Sequence[str],
+    stdin: BinaryIO,
+    findings: Findings,
+    *,
+    recursive: bool,
+    timeout: float | None = None,
 ) -> list[InputFile]:
     """All are read before any is parsed, so that too much input is refused at once."""
     sources: list[InputFile] = []
     seen: set[str] = set()
     room = MAX_BYTES
+    until = None if timeout is None else time.monotonic() + (timeout or _WITH_NO_TIME)
     for argument in arguments:
         with findings.collecting():
             for path in _expand(argument, recursive):
@@ -45,7 +56,9 @@ def read_sources(
                 seen.add(identity)
                 name = _STDIN if path == "-" else path
                 with findings.collecting():
-                    data = _read(path, name, stdin, room)
+                    read = partial(_read, path, name, stdin, room)
+                    may_stall = path == "-" or not os.path.isfile(path)  # noqa: PTH113
+                    data = _in_time(read, until, name) if until and may_stall else read()
                     room -= len(data)
                     sources.append(
                         InputFile(name, decode(data), name if path == argument else argument)
@@ -95,6 +108,29 @@ def _walk(folder: str, recursive: bool) -> Iterator[str]:
         for name in sorted(files):
             if name.lower().endswith(SUFFIXES) and not name.startswith("."):
                 yield str(Path(parent, name))
+
+
+def _in_time(read: Callable[[], bytes], until: float, name: str) -> bytes:
+    outcomes: list[bytes | Exception] = []
+
+    def keep() -> None:
+        try:
+            outcomes.append(read())
+        except Exception as error:
+            outcomes.append(error)
+
+    thread = threading.Thread(target=keep, daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:  # the system has none to give
+        return read()
+    thread.join(min(max(until - time.monotonic(), _SHORTEST_WAIT), threading.TIMEOUT_MAX))
+    if not outcomes:
+        hint = "check that the command which writes it finishes"
+        raise PastLimit(Problem("the input did not end within --timeout", Location(name), hint))
+    if isinstance(outcomes[0], Exception):
+        raise outcomes[0]
+    return outcomes[0]
 
 
 def _read(path: str, name: str, stdin: BinaryIO, room: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from io import IncrementalNewlineDecoder
 
 from ciwait.config.problems import refusal
 from ciwait.model.errors import Location
@@ -21,10 +22,15 @@ _CHATTER = re.compile(
     ).*+\n|\n++|\ *+\n)*+""",
     re.VERBOSE,
 )
+_LONGEST_CHATTER = 1 << 20
 _MANIFESTS_HEADING = re.compile(r"^(HOOKS|MANIFEST):$", re.MULTILINE)
 _OTHER_OUTPUT = (
-    (r"([Ee]rror: |Error from server)", "an error message", "the command that wrote it failed"),
-    (r"LAST DEPLOYED: ", "a release's status, not its manifests", "use helm get manifest"),
+    (
+        ("Error: ", "error: ", "Error from server"),
+        "an error message",
+        "the command that wrote it failed",
+    ),
+    (("LAST DEPLOYED: ",), "a release's status, not its manifests", "use helm get manifest"),
 )
 
 
@@ -33,15 +39,16 @@ def decode(data: bytes) -> str:
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
     if encoding == "utf-8" and data[:2].count(0) == 1:
         encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    text = data.decode(encoding, "replace").replace("\r\r\n", "\n")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = data.decode(encoding, "replace")
+    if "\r" in text:
+        text = IncrementalNewlineDecoder(None, True).decode(text.replace("\r\r\n", "\n"), True)
     # Files joined by `cat` keep their byte order marks.
     return text.replace("\n\ufeff", "\n").lstrip("\ufeff").rstrip("\x1a")
 
 
 def without_helm_lines(text: str) -> str:
     """Blank what Helm prints around manifests: pull notices, the release's status, its notes."""
-    chatter = _CHATTER.match(text)
+    chatter = _CHATTER.match(text, 0, _LONGEST_CHATTER)
     start = chatter.end() if chatter else 0
     if text.startswith("NAME: ", start) and (body := _MANIFESTS_HEADING.search(text)):
         start = body.end()
@@ -53,7 +60,10 @@ def without_helm_lines(text: str) -> str:
 
 def refuse_other_output(text: str, file: str) -> None:
     """What a pipe carries when its command failed, or was the wrong one."""
-    for pattern, message, suggestion in _OTHER_OUTPUT:
-        if match := re.search("\n" + pattern, "\n" + text):
-            place = Location(file, text.count("\n", 0, match.start()) + 1)
+    text = "\n" + text
+    for starts, message, suggestion in _OTHER_OUTPUT:
+        # Looking for one character is many times quicker, and often enough.
+        found = (text.find("\n" + start) for start in starts if start[0] in text)
+        if positions := [position for position in found if position >= 0]:
+            place = Location(file, text.count("\n", 0, min(positions)) + 1)
             raise refusal(message, place, suggestion)

@@ -161,8 +161,7 @@ class TreeBuilder:
         self._values += 1
         self._object_values += 1
         if self._values > limits.MAX_VALUES:
-            message = f"more than {limits.MAX_VALUES:,} values in one document"
-            raise self._past_limit(message, line, "split the document")
+            raise too_many_values(Location(self._file, line))
         if self._object_values > limits.MAX_OBJECT_VALUES:
             message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
             raise self._past_limit(message, line, "check that this is the right file")
@@ -220,6 +219,11 @@ class TreeBuilder:
 def too_deep(place: Location) -> PastLimit:
     message = f"nested more than {limits.MAX_DEPTH} levels deep"
     return PastLimit(Problem(message, place, "flatten it"))
+
+
+def too_many_values(place: Location) -> PastLimit:
+    message = f"more than {limits.MAX_VALUES:,} values in one document"
+    return PastLimit(Problem(message, place, "split the document"))
 
 
 def too_many_waits(place: Location | None) -> PastLimit:

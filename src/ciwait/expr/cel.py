@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ciwait.expr.cel_outline import outline
-from ciwait.expr.wording import is_secret, not_set, shorten
+from ciwait.expr.effort import TooSlow, metered
+from ciwait.expr.wording import GaveUp, is_secret, not_set, shorten
 from ciwait.model.errors import BadValue
 from ciwait.model.shapes import Json
 
@@ -29,6 +30,7 @@ _HINTS = {
     r"undeclared reference to '[A-Z]": "text needs quotes, and booleans are true and false",
     r"undeclared reference to '(self|object)\b": "start from a top-level field: status.phase",
 }
+_OUT_OF_ITERATIONS = "Iteration budget exceeded"
 _ABSENT = re.compile(r'(?:Key not found in map|No value with name) ?:? "?([^"]*)"?')
 
 
@@ -42,6 +44,23 @@ def check_cel(text: str) -> None:
 
 def eval_cel(text: str, raw: Json) -> bool | str:
     """The expression's answer, or why it has none yet."""
+    return metered(cel_name(text), lambda: _answer(text, raw), can_stall="(" in text)
+
+
+def cel_forbids(text: str, raw: Json) -> bool:
+    """For an expression that stands in the way of a pass, where giving up must not mean no."""
+    answer = eval_cel(text, raw)
+    if isinstance(answer, GaveUp):
+        raise TooSlow(cel_name(text))
+    return answer is True
+
+
+@lru_cache(maxsize=1024)
+def cel_name(text: str) -> str:
+    return f"the CEL expression {shorten(' '.join(text.split()), 300)}"
+
+
+def _answer(text: str, raw: Json) -> bool | str:
     try:
         program = _compile(text)
     except BadValue as error:
@@ -62,6 +81,8 @@ def eval_cel(text: str, raw: Json) -> bool | str:
         fault = str(result.value())
     except (RuntimeError, ValueError) as error:
         fault = str(error)
+    if _tidy(fault).startswith(_OUT_OF_ITERATIONS):
+        return GaveUp(f"{cel_name(text)} is too slow: {_OUT_OF_ITERATIONS}")
     if is_secret(raw):
         return "no answer yet"  # an error can quote a value
     if absent := _ABSENT.search(fault):

@@ -34,6 +34,10 @@ class NoAnswer(Exception):
     """The path cannot be followed through this object. The text holds none of its values."""
 
 
+class TooManyVisits(NoAnswer):
+    pass
+
+
 class Found(NamedTuple):
     values: list[object]  # never null
     # Branches that ended early, such as the one container in `[*].started` without that field.
@@ -65,13 +69,14 @@ class _Search:
     def spend(self, visits: int) -> None:
         self.visits += visits
         if self.visits > _MOST_VISITS:
-            raise NoAnswer(f"visits more than {_MOST_VISITS} values")
+            raise TooManyVisits(f"visits more than {_MOST_VISITS} values")
 
     def children(self, step: Step, value: object) -> list[object]:
         """None stands for a child that was asked for and is not there."""
         match step:
             case Member(name, nested):
                 child = dig(value, name)
+                self.spend(len(nested))
                 return [dig(value, *nested) if child is None and nested else child]
             case Slice():
                 return _slice(step, value)

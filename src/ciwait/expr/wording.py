@@ -14,6 +14,10 @@ class NotSet(str):
     """A sentence that says that a field has no value."""
 
 
+class GaveUp(str):
+    """A sentence that says that an expression reached its limit of work."""
+
+
 def not_set(label: str) -> NotSet:
     return NotSet(f"{label} is not set")
 
@@ -34,6 +38,12 @@ def show(value: object) -> str:
 
 def listing(items: Sequence[str]) -> str:
     return some(items, _MOST_LISTED)
+
+
+def show_all(values: Sequence[object]) -> str:
+    """Those that are only counted are not written out, as each may be large."""
+    shown = [show(value) for value in values[: _MOST_LISTED + 1]]
+    return listing(shown + [""] * (len(values) - len(shown)))
 
 
 def is_secret(raw: Json) -> bool:

@@ -87,10 +87,22 @@ def _import_quickly() -> None:
     import_module("kubernetes.client.rest")
 
 
+def _import() -> None:
+    """The shortcut knows what today's release imports. With any other, a plain import will do."""
+    before = set(sys.modules)
+    try:
+        _import_quickly()
+    except Exception:
+        for name in set(sys.modules) - before:
+            if name.partition(".")[0] in ("kubernetes", "oauthlib"):
+                del sys.modules[name]
+        import_module("kubernetes")
+
+
 _collecting = gc.isenabled()
 gc.disable()  # importing makes many objects and no garbage
 try:
-    _import_quickly()
+    _import()
 finally:
     if _collecting:
         gc.enable()
