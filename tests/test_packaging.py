@@ -122,6 +122,7 @@ def test_the_gitlab_template_passes_variables_as_arguments_only(shell, tmp_path)
         KUBE_CONTEXT="group/project:agent",
         KUBE_NAMESPACE="shop",
         CIWAIT_TIMEOUT="2m",
+        CIWAIT_RELEASE="shop",
         CIWAIT_FILE="my waits.yaml\n  $(id)\nFILES\n*\n",
         CIWAIT_RESOURCES="job/a\njob/b",
         CIWAIT_ARGS="--skip * --name `id`;",
@@ -129,6 +130,7 @@ def test_the_gitlab_template_passes_variables_as_arguments_only(shell, tmp_path)
     request = parse_arguments(arguments, {}).request
     assert request.files == ("my waits.yaml", "$(id)", "FILES", "*")
     assert (request.resources, request.skips) == (("job/a", "job/b"), ("*",))
+    assert [release["release"].value for release in request.releases] == ["shop"]
     # No --context: as a flag, KUBE_CONTEXT would override a wait file's `defaults`.
     assert {name: setting.value for name, setting in request.flags.items()} == {
         "namespace": "shop",
