@@ -61,6 +61,19 @@ def test_a_signal_reaches_a_scripts_program_which_is_then_waited_for(ciwait):
     assert (run.folder / "stopped").read_text() == "SIGTERM"
 
 
+def test_a_command_that_is_slow_to_stop_gets_each_signal_and_holds_no_report_back(ciwait):
+    script = "trap 'echo carrying on' INT; echo deploying; while :; do sleep 1; done"
+    run = ciwait.start(command=["sh", "-c", script], process=True)
+    run.wait_for("deploying")
+    run.process.send_signal(signal.SIGINT)
+    run.wait_for("CANCELLED after")
+    assert "carrying on" in run.log
+    assert run.report["waits"][-1]["message"] == "is still running"
+    assert run.process.poll() is None
+    run.process.send_signal(signal.SIGTERM)
+    assert "was ended by signal 15" in run.finish(130).log
+
+
 def test_bad_input_found_meanwhile_lets_the_command_finish(ciwait, tmp_path):
     bad = deployment("web", metadata={"annotations": {"ciwait/timeout": "soon"}})
     (tmp_path / "web.yaml").write_text(documents(bad))

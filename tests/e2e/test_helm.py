@@ -26,7 +26,10 @@ spec:
     spec:
       terminationGracePeriodSeconds: 1
       containers:
-        - {name: web, image: "{{ .Values.image }}", command: [sh, -c, "{{ .Values.serve }}"]}
+        - name: web
+          image: "{{ .Values.image }}"
+          command: [sh, -c, "{{ .Values.serve }}"]
+          readinessProbe: {exec: {command: [cat, /tmp/up]}, periodSeconds: 2, timeoutSeconds: 10}
 """
 MIGRATE = """\
 apiVersion: batch/v1
@@ -42,7 +45,7 @@ spec:
       containers:
         - {name: migrate, image: "{{ .Values.tools }}", command: [sh, -c, "{{ .Values.migrate }}"]}
 """
-VALUES = {"image": IMAGE, "tools": IMAGE, "serve": "sleep 3600", "migrate": "true"}
+VALUES = {"image": IMAGE, "tools": IMAGE, "serve": "touch /tmp/up; sleep 3600", "migrate": "true"}
 FAILING_HOOK = f"--set=migrate=echo {MIGRATION_ERROR}; exit 3"
 
 
@@ -69,8 +72,9 @@ class Helm:
     def gate(self, *arguments, command=()):
         return self._ciwait(*arguments, command=command, process=True, within=PATIENCE)
 
-    def newest(self):
-        return json.loads(self.alone([*self._command, "history", "shop", "-ojson"]).stdout)[-1]
+    def is_rolled_back(self):
+        newest = json.loads(self.alone([*self._command, "history", "shop", "-ojson"]).stdout)[-1]
+        return (newest["status"], newest["description"]) == ("deployed", "Rollback to 1")
 
 
 @pytest.fixture(params=["helm", "helm3"])
@@ -89,18 +93,18 @@ def test_a_failed_hook_is_explained_afterwards_and_does_not_fail_its_fix(helm):
     assert statuses(helm.gate("--release=shop").finish(0))["Job/migrate"] == "passed"
 
 
-def test_a_failed_hook_that_helm_deletes_keeps_its_log(helm):
+@pytest.mark.parametrize("flags", [[], ["--interrupt"]], ids=["left", "stopped"])
+def test_a_failed_hook_that_helm_deletes_keeps_its_log(helm, flags):
     command = helm.upgrade(FAILING_HOOK, "--set=policy=hook-failed", helm.rollback)
-    blames(helm.gate(command=command), 1, "job-failed", MIGRATION_ERROR)
-    assert helm.newest()["description"] == "Rollback to 1"
+    blames(helm.gate(*flags, command=command), 1, "job-failed", MIGRATION_ERROR)
+    assert helm.is_rolled_back()
 
 
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]], ids=["bare", "script"])
 def test_interrupt_has_a_missing_tag_rolled_back(helm, wrapper):
     command = helm.upgrade(f"--set=image={MISSING_IMAGE}", helm.rollback, "--timeout=10m")
     blames(helm.gate("--interrupt", command=wrapper + command), 1, "image-not-found", MISSING_IMAGE)
-    newest = helm.newest()
-    assert (newest["status"], newest["description"]) == ("deployed", "Rollback to 1")
+    assert helm.is_rolled_back()
 
 
 def test_a_crash_is_red_twice_and_its_fix_passes(helm):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.deploys import V2, annotated, blames, statuses
 from tests.support.manifests import config_map, deployment, job
+from tests.support.virtual.apps import says
 from tests.support.virtual.commands import Signalled, deploying
 from tests.support.virtual.scripts import cannot_pull, completes, crashes, starts
 
@@ -143,6 +144,13 @@ def test_nothing_is_deployed_with_a_role_that_sees_no_workload(ciwait, cluster, 
     command = upgrade(site, starts(), lasts=1)
     cluster.faults.deny("Deployment", "StatefulSet", "DaemonSet", "Job")
     assert blames(ciwait(command=command), 4, "forbidden").deploy.began_at is None
+
+
+def test_a_url_is_asked_only_once_the_command_has_ended(ciwait, cluster, site):
+    asked_at = []
+    cluster.app = lambda get: asked_at.append(cluster.timeline.now) or says()
+    run = ciwait("http://shop.test/", command=upgrade(site, starts(), lasts=20)).finish(0)
+    assert min(asked_at) >= run.deploy.ended_at
 
 
 def test_a_lost_cluster_interrupts_nothing(ciwait, cluster, site):

@@ -218,6 +218,28 @@ def test_a_kind_that_may_not_be_read_is_said_and_done_without(ciwait, cluster, s
     assert "secrets" not in run.log
 
 
+def test_a_failed_job_that_the_fix_removes_does_not_count(ciwait, cluster, site):
+    old = site.apply(job("migrate-1", play=crashes(), **OF_SHOP))
+    cluster.sleep(5)
+
+    def steps():
+        site.apply(job("migrate-2", play=completes(), **OF_SHOP))
+        cluster.delete(old)
+        yield 1
+
+    assert list(ciwait(command=deploying(steps)).finish(0).waits) == ["Job/migrate-2", "command"]
+
+
+@pytest.mark.parametrize(("lasts", "code"), [(20, 0), (5, 3)], ids=["meanwhile", "afterwards"])
+def test_only_the_command_may_delete_what_is_still_starting(ciwait, cluster, site, lasts, code):
+    def steps():
+        site.apply(fixed())
+        cluster.after(10, cluster.delete, site.apply(deployment("tunnel", play=starts(after=60))))
+        yield lasts
+
+    ciwait(command=deploying(steps), within=LONG).finish(code)
+
+
 def test_what_a_controller_owns_is_left_to_it(ciwait, site):
     owner = site.apply(resource("v1", "ConfigMap", "owner"))
     run = ciwait(command=applying(site, fixed(), broken("theirs", **owned_by(owner))))

@@ -62,6 +62,7 @@ def test_a_failed_hook_leads_with_its_log_though_the_old_version_is_live(ciwait,
     run = blames(ciwait(SHOP), 1, "job-failed", LOG, "shop/templates/migrate.yaml")
     assert run.log.index("error[job-failed]") < run.log.index("error[release-failed]")
     assert "Deployment/web" not in run.waits
+    assert "--skip" not in run.log
     assert SECRET_VALUE not in everything(run)
 
 

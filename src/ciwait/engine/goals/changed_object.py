@@ -7,6 +7,8 @@ from ciwait.model.assessment import Assessment, deaths, merge
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 
+_LATE_NEWS = 1
+
 
 class ChangedObject(Objects):
     def __init__(self, wait: Wait, deploy: Deploy, *, is_hook: bool) -> None:
@@ -19,7 +21,7 @@ class ChangedObject(Objects):
         if assessment is None or look.snapshot.loading:
             return assessment
         if assessment.cause == Cause.RESULT_UNKNOWN:
-            return self._once_deleted(assessment)
+            return self._once_deleted(assessment, look.now)
         has_died = self._at_fault and deaths(self._at_fault.faults)
         if assessment.state == "ready":
             self._at_fault = None
@@ -27,7 +29,7 @@ class ChangedObject(Objects):
             self._at_fault = assessment
         return assessment
 
-    def _once_deleted(self, unknown: Assessment) -> Assessment:
+    def _once_deleted(self, unknown: Assessment, now: float) -> Assessment:
         """Helm deletes hooks, and uninstalls a first release that fails."""
         if self._at_fault and self._deploy.has_failed:
             fault = merge(fault for _, fault in self._at_fault.faults)[0][0]
@@ -37,4 +39,8 @@ class ChangedObject(Objects):
             return Assessment("absent", "deleted while it was at fault", Cause.NOT_FOUND)
         if self._is_hook:
             return Assessment("skipped", "deleted by Helm, whose exit status covers it")
+        by_the_command = now < self._deploy.ended_at + _LATE_NEWS
+        if by_the_command and unknown.state == "absent" and not self._at_fault:
+            warning = "not checked: it was deleted while the command ran"
+            return Assessment("skipped", "gone", warnings=(warning,))
         return unknown

@@ -69,6 +69,8 @@ class CommandChanges(CommandWatch):
             return None
         live = [obj for found in answers for obj in found or () if not obj.deleting]
         departed = [obj for query in queries for obj in snapshot.departed(query)]
+        if self._deploy.has_begun:  # an earlier release's Job that the command removed is history
+            departed = list(filter(self._before.differs, departed))
         return [obj for obj in (*departed, *live) if self._may_be_gated(obj)]
 
     def _may_be_gated(self, obj: Obj) -> bool:

@@ -29,10 +29,11 @@ _WITHOUT_THE_RECORD = Detail(
 class HelmRelease(Goal):
     def __init__(self, wait: Wait, skips: Sequence[str], added: AddedWaits, namespace: str) -> None:
         """`namespace`: the context's."""
-        self._wait = replace(wait, namespace=wait.namespace or namespace)
+        self._namespace = wait.namespace or namespace
+        self._wait = replace(wait, namespace=self._namespace)
         self._skips, self._added = skips, added
         self._wanted = int(wait.revision) if wait.revision else None
-        self._gated = Gated(HelmRecords(wait.release or "", self._wait.namespace or ""))
+        self._gated = Gated(HelmRecords(wait.release or "", self._namespace))
         self._objects: Sequence[Wait] = ()
         self._lives: dict[object, Life] = {}
         self._hooks_read: set[tuple[int, str]] = set()
@@ -56,7 +57,7 @@ class HelmRelease(Goal):
         records = self._gated.records
         newest = records.newest(look)
         if newest is None:
-            message = f"Helm has no record of it in namespace {self._wait.namespace}"
+            message = f"Helm has no record of it in namespace {self._namespace}"
             return Assessment("absent", message, Cause.NOT_FOUND)
         number = releases.revision_to_gate(newest, self._wanted, self._gated.number)
         if number > newest.number:
@@ -103,15 +104,9 @@ class HelmRelease(Goal):
             self._lives[key] = look.add_wait(wait, goal_of)
 
     def _advice(self, assessment: Assessment, look: Look) -> tuple[Detail, ...]:
-        wait, context = self._wait, look.cluster.context
-        action = ["list"] if assessment.cause == Cause.NOT_FOUND else ["history", wait.release]
-        words = [
-            "helm",
-            *(["--kube-context", context] if context else []),
-            "-n",
-            wait.namespace,
-            *action,
-        ]
-        next_step = Detail("next", shlex.join(map(str, words)))
+        context, release = look.cluster.context, self._wait.release or ""
+        place = ["-n", self._namespace, *(["--kube-context", context] if context else [])]
+        action = ["list"] if assessment.cause == Cause.NOT_FOUND else ["history", release]
+        next_step = Detail("next", shlex.join(["helm", *action, *place]))
         has_no_record = assessment.state in ("denied", "absent")
         return (_WITHOUT_THE_RECORD, next_step) if has_no_record else (next_step,)

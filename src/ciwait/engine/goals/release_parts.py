@@ -67,7 +67,7 @@ class ReleasedHook(Objects):
         # An older one is the previous revision's, which Helm is about to replace.
         is_there = any((each.obj.created or 0) >= revision.created for each in live.findings)
         if is_there and live.state == "failed":
-            return live
+            return _without_notes(live)
         if phase is HookPhase.FAILED or revision.status is RevisionStatus.FAILED:
             return (_failed_by_its_fault(live) if is_there else None) or _given_up(live, is_there)
         return live if is_there else Assessment("waiting", "running, as Helm recorded")
@@ -86,6 +86,12 @@ def _failed_by_its_fault(assessment: Assessment) -> Assessment | None:
         return None
     lead = faults[0][0]
     return replace(assessment, state="failed", message=lead.summary, cause=lead.cause)
+
+
+def _without_notes(assessment: Assessment) -> Assessment:
+    """That a hook failed before the run is no reason to suggest skipping it."""
+    findings = [replace(f, verdict=replace(f.verdict, notes=())) for f in assessment.findings]
+    return replace(assessment, findings=findings)
 
 
 def _given_up(live: Assessment, is_there: bool) -> Assessment:
