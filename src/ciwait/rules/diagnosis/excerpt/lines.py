@@ -37,7 +37,7 @@ _TROUBLE = re.compile(
     re.IGNORECASE,
 )
 _ROUTINE_LEVEL = re.compile(r".{0,60}?(?:\b(?:INFO|DEBUG|TRACE)\b|level=(?:info|debug|trace))")
-_VARYING = re.compile(r"[\da-f]*\d[\da-f]*")
+_VARYING = re.compile(r"(?<![a-f])[a-f]*+\d[\da-f]*+")
 _NOTE = re.compile(r"\s*… [\d,]* ?(?:more|earlier)")
 
 
