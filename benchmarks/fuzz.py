@@ -1,9 +1,9 @@
-"""Fuzz one of the expression parsers, guided by coverage. Not part of the test suite.
+"""Fuzz one of the parsers, guided by coverage. Not part of the test suite.
 
     pip install . atheris
-    python benchmarks/fuzz.py jsonpath -max_total_time=30
+    python benchmarks/fuzz.py jsonpath -max_total_time=30 -seed=1
 
-Further options are libFuzzer's. A parser may only return or raise BadValue, within two seconds,
+Further options are libFuzzer's. A parser may only return or refuse, within two seconds,
 and its canonical text must parse to the same thing. A finding is saved as ./crash-* or ./timeout-*.
 """
 
@@ -16,6 +16,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["ciwait"]):
+    import fuzz_outside
+
     from ciwait.expr.checks import parse_check
     from ciwait.expr.duration import format_duration, parse_duration
     from ciwait.expr.evaluation import evaluate
@@ -80,6 +82,7 @@ TARGETS = {
         ],
     ),
     "variables": (variables, ["${A}$${B}", "${E:-{${B:-$${x}}}}", "${{ a }}"]),
+    **fuzz_outside.TARGETS,
 }
 
 

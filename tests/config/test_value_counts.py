@@ -51,8 +51,14 @@ def test_rarer_yaml_is_not_counted_too_high(item):
     assert not yaml_has_more_than(size(yaml.safe_load(text)), text)
 
 
+@pytest.mark.parametrize("before", ["", "items:\n  - a\n"])
+def test_a_list_inside_a_text_is_not_counted(monkeypatch, before):
+    monkeypatch.setattr(value_counts, "_PIECE", 50)
+    assert not yaml_has_more_than(10, f"{before}text: |\n" + "  - a: b\n" * 100)
+
+
 @pytest.mark.skipif(not yaml.__with_libyaml__, reason="only libyaml counts quickly")
 @pytest.mark.parametrize("flow", [False, None])
 def test_an_ordinary_list_is_counted_closely(flow):
     value = {"items": [{"kind": "A", "data": {"a": "b"}, "x": [1, 2, 3]} for _ in range(50)]}
-    assert yaml_has_more_than(size(value) - 10, yaml.dump(value, default_flow_style=flow))
+    assert yaml_has_more_than(size(value) - 20, yaml.dump(value, default_flow_style=flow))

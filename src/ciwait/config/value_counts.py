@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 _PIECE = 1 << 18
 _NO_SPACE = dict.fromkeys(map(ord, " \t\n\r"))
-_FIRST_ITEM = re.compile(r"\n *+- ")
+_FIRST_ITEM = re.compile(r"^items:(\n *+- )|\A(?:---\n)?- ", re.MULTILINE)
 # Each block collection but the outermost follows one of these, and so does a pair in `[a: b]`.
 _MAY_OPEN = (
     re.compile(r":(?=[ \t]*+[\n#&!\x85\u2028\u2029]|[ \t]++[-?])"),
@@ -18,7 +19,7 @@ _EVENTS_AROUND = 6  # the starts and ends of the stream, the document and its ro
 
 def json_has_more_than(most: int, text: str) -> bool:
     """For one valid JSON value. Every value but the first follows one of `,:[{`."""
-    if sum(map(text.count, ",:[{")) < most:
+    if len(text) < most or sum(map(text.count, ",:[{")) < most:
         return False
     text = text.replace("\\\\", "").replace('\\"', "")
     count, in_string, last = 1, 0, ""
@@ -41,7 +42,8 @@ def yaml_has_more_than(most: int, text: str) -> bool:
     """
     import yaml
 
-    if not yaml.__with_libyaml__ or 2 * sum(map(text.count, ",:-?[{")) < most:
+    signs = accumulate(text.count(sign) for sign in ":,-?[{" if sign in text)
+    if not yaml.__with_libyaml__ or not any(2 * so_far >= most for so_far in signs):
         return False
     count = 0
     for piece in _runs_of_items(text):
@@ -56,7 +58,8 @@ def yaml_has_more_than(most: int, text: str) -> bool:
 
 
 def _most_collections(text: str) -> int:
-    pairs = sum(found.count(":") for found in _IN_BRACKETS.findall(text) if _is_list(found))
+    in_brackets = _IN_BRACKETS.findall(text) if "[" in text else ()
+    pairs = sum(found.count(":") for found in in_brackets if _is_list(found))
     return sum(map(text.count, "[{?")) + sum(len(sign.findall(text)) for sign in _MAY_OPEN) + pairs
 
 
@@ -65,9 +68,15 @@ def _is_list(after_a_bracket: str) -> bool:
 
 
 def _runs_of_items(text: str) -> Iterator[str]:
-    """Cut before items of the first list, so that counting can stop early."""
-    first, start = _FIRST_ITEM.search(text), 0
-    while first and (end := text.find(first[0], start + _PIECE)) > 0:
+    """Cut between a List's items, so that counting can stop early."""
+    first = _FIRST_ITEM.search(text, 0, _PIECE)
+    if first is None:
+        yield text
+        return
+    # The header stands alone. So a run that goes on past an indented list's end does not parse.
+    start, dash = first.start(1) + 1, first[1] or "\n- "
+    yield text[:start]
+    while (end := text.find(dash, start + _PIECE)) > 0:
         yield text[start : end + 1]
         start = end + 1
     yield text[start:]

@@ -1,0 +1,138 @@
+"""Fuzz targets for what apps, clusters and users' URLs hand to ciwait. See fuzz.py."""
+
+import base64
+import contextlib
+import gzip
+import io
+import json
+import re
+import warnings
+from types import SimpleNamespace
+
+from ciwait.cli.arguments import parse_arguments
+from ciwait.config.helm_record import UnreadableRecord, read_record
+from ciwait.config.plan import build_plan
+from ciwait.config.urls import parse_url
+from ciwait.expr.effort import TooSlow
+from ciwait.expr.patterns import matches, problem_with
+from ciwait.kube.asking.port_forward import _Tunnel
+from ciwait.kube.expiry import expiry_note
+from ciwait.model.errors import BadValue, InputError
+from ciwait.model.parse import parse_object
+from ciwait.model.questions import climbs, without_private_parameters
+from ciwait.model.secrets import secret_values
+from ciwait.report.masking import Mask
+from ciwait.rules.diagnosis.excerpt.choice import chosen, differ, telling
+from ciwait.rules.gitops.flux import _inventory
+from ciwait.rules.pods import messages
+from ciwait.rules.pods.faults.pull_errors import classify_pull_error
+from ciwait.rules.pods.faults.signatures import has_no_command, signature_of
+
+SECRET = "s3cr3t-Value"
+
+
+def logs(text):
+    lines = text.split("\n")
+    excerpt = chosen(lines)
+    telling(excerpt)
+    differ(excerpt, lines)
+    signature_of(lines)
+
+
+def masking(text):
+    mask = Mask()
+    mask.hide(
+        secret_values({"apiVersion": "v1", "kind": "Secret", "stringData": {"password": SECRET}})
+    )
+    assert SECRET not in mask.quotation(f"{text} {SECRET} {text}")
+
+
+def urls(text):
+    climbs(text)
+    without_private_parameters(text)
+    with contextlib.suppress(BadValue):
+        url = parse_url(text)
+        assert parse_url(url.address).address == url.address
+
+
+def http(text):
+    with contextlib.suppress(InputError):
+        request = parse_arguments(["service/a", f"--http={text}"], {}).request
+        build_plan(request, {}, io.BytesIO())
+
+
+def frames(text):
+    socket = SimpleNamespace(settimeout=lambda _: None)
+    body = SimpleNamespace(fp=io.BytesIO(bytes(ord(each) % 256 for each in text)))
+    upgraded = SimpleNamespace(connection=SimpleNamespace(sock=socket), _fp=body)
+    with contextlib.suppress(ConnectionError):
+        _Tunnel(upgraded, float("inf")).readall()
+
+
+def helm(text):
+    for data in (text.encode(), gzip.compress(text.encode(), 1)):
+        stored = {"kind": "ConfigMap", "data": {"release": base64.b64encode(data).decode()}}
+        with contextlib.suppress(UnreadableRecord):
+            read_record(parse_object(stored))
+
+
+def inventory(text):
+    _inventory(parse_object({"status": {"inventory": {"entries": [{"id": text}]}}}))
+
+
+def kubelet(text):
+    image, _, message = text.partition("|")
+    classify_pull_error(message or text, image)
+    for read in (messages.gist, messages.closed_port, messages.what_is_missing, has_no_command):
+        read(text)
+    messages.without_pod_name(text)
+
+
+def tokens(text):
+    for claims in (text, base64.urlsafe_b64encode(text.encode()).decode()):
+        expiry_note(f"Bearer a.{claims}.c", None, 2e9)
+
+
+def regexes(text):
+    """As Python's `re` reads it, but for its rules on the Turkish i and on empty text."""
+    pattern, _, line = text.partition("\t")
+    if not line or len(pattern) > 40 or re.search("[\u0130\u0131]", text) or problem_with(pattern):
+        return
+    with contextlib.suppress(TooSlow), warnings.catch_warnings(action="ignore"):
+        assert matches(pattern, line[:10]) == bool(re.search(pattern, line[:10]))
+
+
+RECORD = {
+    "version": 2,
+    "info": {"status": "deployed", "description": "Rollback to 1"},
+    "manifest": "---\n# Source: a.yaml\nkind: A\n",
+    "hooks": [{"events": ["pre-rollback"], "last_run": {"phase": "Failed"}, "kind": "Job"}],
+}
+TARGETS = {
+    "logs": (
+        logs,
+        [
+            'Traceback (most recent call last):\n  File "a.py", line 1, in b\nKeyError: 1',
+            '{"level":50,"time":1,"msg":"a\\nb","err":{"stack":"Error: x\\n    at b (c.js:1:2)"}}',
+            "\x1b[31mpanic: x\x1b[0m\n\ngoroutine 1 [running]:\nmain.a()\n\t/a.go:1 +0x1\nUsage:",
+        ],
+    ),
+    "masking": (
+        masking,
+        ['password="a" token: Ab3dEf6hIj9 db://a:b@c a:b@tcp(', "-----BEGIN PRIVATE KEY-----\nAb"],
+    ),
+    "urls": (urls, ["https://a:b%40@c.example:80/d/%2e./e?token=f&g#h", "http://[::1]/"]),
+    "http": (
+        http,
+        [":80/a?b=c", "{path: /a, port: web, status: [200], headers: {A: b}, jsonpath: .a=1}"],
+    ),
+    "frames": (frames, ["\x82\x03\x00P\x00\x82\x03\x01P\x00\x02\x03\x00ab\x80\x01c\x88\x00"]),
+    "helm": (helm, [json.dumps(RECORD)]),
+    "inventory": (inventory, ["shop_web_apps_Deployment"]),
+    "kubelet": (
+        kubelet,
+        ['a/b:1|Failed to pull image "a/b:1": rpc error: code = NotFound desc = 404 not found'],
+    ),
+    "tokens": (tokens, ['{"exp": 1700000000}', '{"exp": 1e400}']),
+    "regexes": (regexes, [r"(?i)\b[\w-]{1,2}(?:a|\S)+$" + "\tm\xb2 a", "(?x)a{d} #[\n[]{]\ta{d}]"]),
+}
