@@ -26,8 +26,9 @@ if [ ! -e "$venv/installed" ]; then
     "$base" -I -m venv "$venv"
     has_pip=$python
   fi
-  "$has_pip" -I -m pip download --quiet --disable-pip-version-check --no-cache-dir --no-deps \
-    --require-hashes --only-binary :all: -r requirements/runner.txt --dest "$venv/wheels"
+  "$has_pip" -I runner/fetch.py requirements/runner.txt "$venv/wheels" ||
+    "$has_pip" -I -m pip download --quiet --disable-pip-version-check --no-cache-dir --no-deps \
+      --require-hashes --only-binary :all: -r requirements/runner.txt --dest "$venv/wheels"
   "$python" -I runner/unpack.py "$venv/wheels" src
   rm -r "$venv/wheels"
 
