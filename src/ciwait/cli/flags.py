@@ -184,7 +184,8 @@ def _take(flag: Flag, value: str | None, rest: list[str], split: Split) -> None:
             split.problems.append(Problem("needs a value", Location(f"--{flag.name}"), hint))
             return
         value = rest.pop()
-    if flag.metavar in ("PATH", "DIR") and is_content(value):
+    names_a_file = flag.metavar in ("PATH", "DIR") and flag.name not in KEYS  # unlike --http
+    if names_a_file and is_content(value):
         split.problems.append(misplaced(f"--{flag.name}"))
         return
     split.values.setdefault(flag.name, []).append(value)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ciwait.engine.tracker import Tracker
+from ciwait.expr.effort import TooSlow
 from ciwait.model.records import Diagnosis, WaitResult
 from ciwait.rules.diagnosis.roles import roles_for
 
@@ -36,7 +37,10 @@ def _values(tracker: Tracker) -> tuple[object, ...]:
         return ()
     from ciwait.rules.asking.values import values_seen
 
-    return values_seen(assessment, wait, query.kind if query else None)
+    try:
+        return values_seen(assessment, wait, query.kind if query else None)
+    except TooSlow:  # the reports are due
+        return ()
 
 
 def _diagnoses_with_roles(tracker: Tracker) -> tuple[Diagnosis, ...]:

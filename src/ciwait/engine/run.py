@@ -113,11 +113,13 @@ class Run:
             cluster.close()
         now = self._clock.now()
         unreported = ("passed", "unfinished") if self._command else ("passed",)
-        return tuple(
-            wait_result(tracker, now)
-            for tracker in self._trackers
-            if not (tracker.goal.only_adds_waits and tracker.life.status in unreported)
-        )
+        is_late = self._stopped or now > self._waits.latest_deadline
+        with metered_by(ExpressionTime(is_late=lambda: is_late)):
+            return tuple(
+                wait_result(tracker, now)
+                for tracker in self._trackers
+                if not (tracker.goal.only_adds_waits and tracker.life.status in unreported)
+            )
 
     def _begin(self) -> None:
         waits = (*self._plan.waits, *filter(None, [self._plan.sweep]))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Seconds of processor time for one line. Letting other threads run costs more than most searches.
-_WHILE_OTHERS_WAIT, _LONGEST_SEARCH = 0.002, 2
+_WHILE_OTHERS_WAIT, _LONGEST_SEARCH = 0.002, 1
 
 
 @lru_cache(maxsize=256)
