@@ -11,6 +11,7 @@ import threading
 import pytest
 
 from ciwait.cli.action import read_action
+from ciwait.cli.flags import split_arguments
 from ciwait.report import files
 from tests.support.api import PATIENCE
 from tests.support.runner import Runner
@@ -130,6 +131,10 @@ def test_text_where_a_path_belongs_is_not_shown(tmp_path, flag, text):
 def test_nor_is_it_without_quotes_or_in_base64(tmp_path):
     refuses_unseen(tmp_path / "words", "-f", *MANIFEST.split())
     refuses_unseen(tmp_path, "--kubeconfig", SECRET + base64.b64encode(b"abc" * 99).decode())
+
+
+def test_a_mapping_for_http_is_no_files_content():
+    assert not split_arguments(["--http={path: /a, port: 80}"]).problems
 
 
 def test_nor_in_the_actions_file_input():

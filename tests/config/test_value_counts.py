@@ -59,6 +59,7 @@ def test_a_list_inside_a_text_is_not_counted(monkeypatch, before):
 
 @pytest.mark.skipif(not yaml.__with_libyaml__, reason="only libyaml counts quickly")
 @pytest.mark.parametrize("flow", [False, None])
-def test_an_ordinary_list_is_counted_closely(flow):
-    value = {"items": [{"kind": "A", "data": {"a": "b"}, "x": [1, 2, 3]} for _ in range(50)]}
+@pytest.mark.parametrize("text", ["b", "true"], ids=["plain", "quoted"])
+def test_an_ordinary_list_is_counted_closely(flow, text):
+    value = {"items": [{"kind": "A", "data": {"a": text}, "x": [1, 2, 3]} for _ in range(50)]}
     assert yaml_has_more_than(size(value) - 20, yaml.dump(value, default_flow_style=flow))

@@ -11,7 +11,7 @@ from ciwait.expr import jsonpath_search, patterns
 from ciwait.expr.effort import TooSlow
 from tests.support.deploys import blames
 from tests.support.manifests import deployment
-from tests.support.virtual import apps  # noqa: F401 (registers its handler)
+from tests.support.virtual.apps import says
 from tests.support.virtual.scripts import crashes, starts
 
 ENDLESS, ITS_LINE = "^(a|aa)+$", "a" * 80 + "!"
@@ -73,6 +73,23 @@ def test_fail_on_that_gives_up_is_no_pass(ciwait, site, monkeypatch, check, name
     run = ciwait("deploy/web", f"--fail-on={check}")
     blames(run, 4, "expression-too-slow", "is too slow")
     assert named in run.wait.message
+
+
+@pytest.mark.parametrize(
+    ("wait", "timeout"),
+    [
+        (("pods", "--jsonpath={.a}=b"), 20),
+        (("https://shop.example.com", "--http={jsonpath: .a=b}"), 0),
+    ],
+)
+def test_a_slow_jsonpath_is_named_at_the_deadline(
+    ciwait, cluster, site, monkeypatch, wait, timeout
+):
+    monkeypatch.setattr(expression_time, "_ORDINARY", -2)  # as if each evaluation took 2 s
+    cluster.app = lambda get: says(body="{}")
+    site.apply(deployment("web", 3, play="settled"))
+    run = blames(ciwait(*wait, f"--timeout={timeout}"), 4, "expression-too-slow", "is too slow")
+    assert run.seconds == pytest.approx(timeout, abs=1)
 
 
 def test_a_log_line_that_gives_up_is_named(ciwait, site, monkeypatch):

@@ -14,6 +14,8 @@ _MAY_OPEN = (
     re.compile(r"\n *+:"),
 )
 _IN_BRACKETS = re.compile(r"[\[\]}][^\[\]{}:]*+:[^\[\]{}]*+(?=[\[\]{])")
+_SIMPLE_LIST = re.compile(r"\[(?:(?<=: \[)|(?<=\n- \[))([\w., -]*\w)\]")
+_MAPPING_AS_ITEM = re.compile(r"\n *+- \w++:(?=\s)")
 _EVENTS_AROUND = 6  # the starts and ends of the stream, the document and its root
 
 
@@ -36,25 +38,34 @@ def json_has_more_than(most: int, text: str) -> bool:
 
 
 def yaml_has_more_than(most: int, text: str) -> bool:
-    """For one YAML document. In doubt, no.
+    """For one YAML document. In doubt, no."""
+    signs = accumulate(text.count(sign) for sign in ":,-?[{" if sign in text)
+    if not any(2 * so_far >= most for so_far in signs):
+        return False
+    counts = (_by_punctuation(text), _by_events(text))  # the quicker first
+    return any(so_far > most for each in counts for so_far in accumulate(each))
 
-    libyaml counts events quickly. Each value is one, and each collection's end is another.
-    """
+
+def _by_punctuation(text: str) -> Iterator[int]:
+    """Until a quote, comment or block of text, these signs can mean nothing else."""
+    for piece in _runs_of_items(text):
+        if any(sign in piece for sign in "\"'#|>"):
+            return
+        pairs = piece.count(": ") + piece.count(":\n")
+        listed = sum(found.count(",") + 1 for found in _SIMPLE_LIST.findall(piece))
+        yield 2 * pairs + listed + len(_MAPPING_AS_ITEM.findall("\n" + piece))
+
+
+def _by_events(text: str) -> Iterator[int]:
+    """libyaml counts them quickly. Each value is one, and each collection's end is another."""
     import yaml
 
-    signs = accumulate(text.count(sign) for sign in ":,-?[{" if sign in text)
-    if not yaml.__with_libyaml__ or not any(2 * so_far >= most for so_far in signs):
-        return False
-    count = 0
-    for piece in _runs_of_items(text):
+    for piece in _runs_of_items(text) if yaml.__with_libyaml__ else ():
         try:
-            count += yaml.CBaseLoader(piece).raw_parse() - _EVENTS_AROUND
+            events = yaml.CBaseLoader(piece).raw_parse()
         except (yaml.YAMLError, ValueError):  # cut in the wrong place, or not valid
-            return False
-        count -= _most_collections(piece)
-        if count > most:
-            return True
-    return False
+            return
+        yield events - _EVENTS_AROUND - _most_collections(piece)
 
 
 def _most_collections(text: str) -> int:
