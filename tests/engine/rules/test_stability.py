@@ -118,3 +118,12 @@ def test_repeated_deaths_need_more_proof_than_a_late_kubelet_gives(
 def test_one_that_comes_up_after_three_deaths_passes(ciwait, cluster, site):
     site.apply(deployment("web", play=crashes(until=lambda: cluster.timeline.now > 20)))
     assert ciwait("deploy/web").finish(0).seconds < 50
+
+
+def test_an_unprobed_container_whose_start_is_reported_late_is_held_from_then(
+    ciwait, cluster, site, pods
+):
+    pod = site.launch(deployment("web", probe=False))
+    cluster.at(8, pods.start, pod, ready=True, age=7)
+    cluster.at(11, pods.crash, pod, "gone at once", age=9)
+    assert "crash-loop" in ciwait("deploy/web", "--timeout=20s").finish(3).log

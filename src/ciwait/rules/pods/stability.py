@@ -37,6 +37,7 @@ _READY = Stretch()
 _HELD = Stretch()
 _RESTARTED = Stretch()
 _FIRST_READY = FirstValue[float]()
+_UP_AT_FIRST = FirstValue[bool]()
 _TRIAL_BEGAN = FirstValue[float]()
 
 
@@ -101,6 +102,9 @@ def _against_a_crash(
     pod: Pod, container: Container, started: float, scene: Scene
 ) -> Iterator[_Hold]:
     yield _Hold(started + SETTLE, _STAYS_UP, container.restarts > 0 or not container.spec.readiness)
+    is_unprobed = not any(each.spec.readiness or each.spec.startup for each in pod.containers)
+    if is_unprobed and not scene.first(_UP_AT_FIRST, pod.uid, scene.first_look):
+        yield _Hold(_reported_up(pod, container, scene) + SETTLE, _STAYS_UP)
     lasted = container.exit.lasted if container.exit else None
     if lasted is None or lasted > _LONGEST_CRASH:
         return
