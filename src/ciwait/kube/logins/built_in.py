@@ -38,6 +38,7 @@ class BuiltInLogin(ExecPlugin):
         return [sys.executable, isolation, "-m", "ciwait.kube.logins", extra, *self._arguments]
 
     def _failure(self, code: int | None, problem: str, output: str) -> ClusterError:
+        output = output.replace("\n", " ")  # it is the reason, which belongs in the headline
         if code == TRY_AGAIN:
             return Unreachable(f"the {self._name} got no answer{output}")
         if code == 1:

@@ -67,7 +67,7 @@ def test_a_run_gets_its_token_once_after_an_outage_and_again_when_refused(clouds
     variables = clouds.azure | {"AZURE_CLIENT_SECRET": SECRET, "PATH": str(tmp_path)}
     transport = open_transport(serve(check).entry, exec_user("kubelogin", *AKS), variables)
     clouds.outages = 1
-    with refusal("the built-in AKS login got no answer:\n127.0.0.1 answered 503", Unreachable):
+    with refusal("the built-in AKS login got no answer: 127.0.0.1 answered 503", Unreachable):
         transport.get("/", timeout=30)
     for _ in range(2):
         transport.get("/", timeout=30)
