@@ -27,6 +27,7 @@ class LogRequest(NamedTuple):
     with_start: bool = False  # also its first lines, where it has more than `tail`
 
 
+WROTE_NOTHING = "it wrote nothing"
 UNREAD = "… more lines, not read"  # stands among a log's lines
 
 
@@ -35,3 +36,4 @@ class LogExcerpt(NamedTuple):
     container: str
     lines: tuple[str, ...] = ()
     missing: str = ""  # why there are no lines
+    deaths: int = 0  # of its container, up to and including this run

@@ -84,7 +84,11 @@ def _doing(container: Container, pod: Pod, scene: Scene) -> str:
     if container.state == "waiting":
         if container.spec.post_start and _has_started(container, pod, scene):
             return "in its postStart hook"
-        return "pulling its image" if any(e.reason == "Pulling" for e in events) else "starting"
+        if any(e.reason == "Pulling" for e in events):
+            return "pulling its image"
+        unmounted = any(e.reason == "FailedMount" for e in scene.events(pod) or ())
+        is_set_up = pod.has("PodReadyToStartContainers")
+        return "waiting for a volume" if unmounted and not is_set_up else "starting"
     probed = [e for e in events if e.reason == "Unhealthy" and e.last >= (container.started or 0)]
     if probed:
         port = closed_port(max(probed, key=lambda event: event.last).message)
