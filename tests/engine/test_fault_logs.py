@@ -61,6 +61,12 @@ def test_a_containers_first_error_is_shown_where_restarts_differ(ciwait, site, p
     blames(run, 1, "crash-loop", "no column", "dirty database")
 
 
+def test_failures_from_before_the_run_are_said_to_be_unseen(ciwait, site, cluster):
+    site.apply(deployment("web", play=crashes(log="ERROR dirty database")))
+    cluster.sleep(5)
+    blames(ciwait("deploy/web"), 1, "crash-loop", "first failure was gone before ciwait looked")
+
+
 def test_the_same_error_is_quoted_once(ciwait, site):
     site.apply(job("seed", spec={"backoffLimit": 1}, play=crashes(log="ERROR no table")))
     assert failure(ciwait("job/seed").finish(1)).count("| ERROR no table") == 1

@@ -1,9 +1,11 @@
 """Completes the diagnosis of a wait that has ended badly."""
 
+from dataclasses import replace
+
 from ciwait.engine.evidence import MOST_WAITS, evidence_of
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.goals.goal import Look
-from ciwait.engine.side_reads import SideReads, SideView
+from ciwait.engine.side_reads import NoLookups, SideReads, SideView
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Fault, Finding, deaths
 from ciwait.model.causes import Cause
@@ -44,9 +46,20 @@ def _diagnoses(
     """Empty while more is on its way."""
     assessment, ending, query = tracker.assessment, tracker.life.ending, tracker.goal.query
     assert ending is not None
-    if ending.status == "error" or assessment is None or query is None:
+    if assessment is None or query is None:
         return (_without_objects(tracker),)
     faults, awaited = _faults(tracker), tracker.outlook.put_off_for
+    if ending.status == "error":
+        known = Case(
+            tracker.wait,
+            query,
+            tracker.cluster.context,
+            assessment,
+            faults,
+            logs.excerpts(tracker),
+            NoLookups(),
+        )
+        return (_without_objects(tracker), *_last_seen(known, look))
     logs_are_in = logs.complete(tracker, faults, look.now)
     case = Case(
         tracker.wait,
@@ -71,6 +84,16 @@ def _diagnoses(
         if denied.kind == EVENT:  # near misses are a courtesy, and not worth a wider role
             tracker.deny(denied)
     return diagnoses
+
+
+def _last_seen(case: Case, look: Look) -> list[Diagnosis]:
+    """What was wrong before the cluster stopped answering, from what had been read by then."""
+    if not any(fault.current and not fault.quiet for _, fault in case.faults):
+        return []
+    return [
+        replace(each, headline=f"when last seen, {each.headline}")
+        for each in diagnose(case, look.scene)
+    ]
 
 
 def _faults(tracker: Tracker) -> list[tuple[Finding, Fault]]:

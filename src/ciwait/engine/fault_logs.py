@@ -12,13 +12,13 @@ from ciwait.model.assessment import Fault, Finding, merge
 from ciwait.model.causes import Severity
 from ciwait.model.errors import ClusterError, status_of
 from ciwait.model.pods import Pod
-from ciwait.model.query import LogExcerpt, LogRequest, Query
-from ciwait.rules.diagnosis.case import Lineage, lineage
-from ciwait.rules.diagnosis.excerpt.choice import LINES_READ, chosen, telling
+from ciwait.model.query import WROTE_NOTHING, LogExcerpt, LogRequest, Query
 from ciwait.rules.diagnosis.roles import POD_LOGS, denial
+from ciwait.rules.pods.lineage import Lineage, lineage
 from ciwait.rules.pods.messages import gist
 
 _AT_ONCE = 8
+_LINES_TO_CHOOSE_FROM = 2000
 _MOST_GROUPS = 8
 _WARNING_PATIENCE = 2
 
@@ -59,7 +59,11 @@ class _Fetch:
             why = why_unread(update.error, self.tracker, request.namespace)
             excerpt = excerpt._replace(missing=f"missing ({why})")
         if request.with_start and excerpt.lines:
-            excerpt = excerpt._replace(lines=chosen(excerpt.lines), missing="it wrote nothing")
+            from ciwait.rules.diagnosis.excerpt.choice import chosen  # a green run does without
+
+            excerpt = excerpt._replace(
+                lines=chosen(excerpt.lines), missing=WROTE_NOTHING, deaths=request.deaths
+            )
             if self.first_run and not (self.first_run.excerpt or self.first_run.run):
                 self.first_run.excerpt = excerpt
         if excerpt.lines or not (log.excerpt and log.excerpt.lines):
@@ -92,8 +96,7 @@ class FaultLogs:
             if log.pending and tracker.life.is_open and now < log.asked_at + _WARNING_PATIENCE:
                 again = min(again, log.asked_at + _WARNING_PATIENCE)
                 continue
-            last_words = "".join(telling(log.excerpt.lines)) if log.excerpt else ""
-            detail = fault.brief or gist(fault.evidence) or last_words
+            detail = fault.brief or gist(fault.evidence) or _last_words(log.excerpt)
             message = _joined(fault.summary, detail)
 
             keep = fault.severity is not Severity.HOLDS
@@ -154,7 +157,7 @@ class FaultLogs:
             fault.container,
             previous=fault.log == "previous",
             deaths=fault.failures,
-            tail=LINES_READ if by_content else options.tail,
+            tail=_LINES_TO_CHOOSE_FROM if by_content else options.tail,
             regex=options.regex_for(fault.container) or "",
             skip_regex=options.skip_regex_for(fault.container) or "",
             with_start=by_content,
@@ -173,6 +176,14 @@ class FaultLogs:
             self._running += 1
             fetch = self._queued.popleft()
             fetch.tracker.cluster.start(ExcerptRead(fetch.request), fetch)
+
+
+def _last_words(excerpt: LogExcerpt | None) -> str:
+    if not excerpt:
+        return ""
+    from ciwait.rules.diagnosis.excerpt.choice import telling
+
+    return "".join(telling(excerpt.lines))
 
 
 def _by_content(finding: Finding, fault: Fault) -> bool:

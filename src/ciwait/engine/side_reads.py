@@ -73,3 +73,13 @@ class SideView:
     def kinds(self) -> Sequence[Kind]:
         catalog = self._snapshot.catalog()
         return catalog.kinds if catalog else ()
+
+
+class NoLookups:
+    """For a cluster that does not answer."""
+
+    def find(self, query: Query) -> None:
+        return None
+
+    def kinds(self) -> Sequence[Kind]:
+        return ()

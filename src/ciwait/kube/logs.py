@@ -21,7 +21,7 @@ from ciwait.model.errors import ClusterError, Unreachable, status_of
 from ciwait.model.immutable import immutable
 from ciwait.model.kinds import POD
 from ciwait.model.pods import Pod
-from ciwait.model.query import UNREAD, LogExcerpt, LogRequest, Query
+from ciwait.model.query import UNREAD, WROTE_NOTHING, LogExcerpt, LogRequest, Query
 from ciwait.model.shapes import as_time
 
 _MOST_BYTES = 8 << 20
@@ -98,7 +98,7 @@ def excerpt_of(request: LogRequest, lines: list[str]) -> LogExcerpt:
         return excerpt._replace(missing=f"not shown: {error}")
     if shown := shown if request.with_start else shown[-request.tail :]:
         return excerpt._replace(lines=tuple(shown))
-    return excerpt._replace(missing="no line matches the filter" if lines else "it wrote nothing")
+    return excerpt._replace(missing="no line matches the filter" if lines else WROTE_NOTHING)
 
 
 def wanted_lines(request: LogRequest, lines: Iterable[str], seconds: float = inf) -> list[str]:

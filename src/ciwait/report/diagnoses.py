@@ -8,7 +8,6 @@ from ciwait.model.causes import Cause
 from ciwait.model.records import Detail, Diagnosis, RunResult, WaitResult
 from ciwait.report.result_words import BAD, is_red, worst_first
 from ciwait.report.text import clip, lines_of, one_line
-from ciwait.rules.diagnosis.excerpt.choice import telling
 
 Level = Literal["error", "warning"]
 
@@ -89,6 +88,8 @@ def evidence(diagnosis: Diagnosis) -> list[str]:
 
 def gist(diagnosis: Diagnosis) -> list[str]:
     """The errors in the most telling quotation, to go beside the headline."""
+    from ciwait.rules.diagnosis.excerpt.choice import telling  # a green run does without
+
     details = printable_details(diagnosis)
     for label in ("logs", "cause", "events"):
         for detail in details:

@@ -126,6 +126,8 @@ def _head(run: RunResult, deciding: ShownDiagnosis | None) -> str:
         icon, verdict = _ICONS["warning"], "Passed, but nothing was checked"
     if deciding:
         headline = inline(deciding.diagnosis.headline, 600)
+        if run.result == "timed-out" and took(run.duration) not in headline:
+            verdict = "Timed out"  # the headline has the wait's own limit
         fits = len(headline) <= _LONGEST_HEADING and run.result.replace("-", " ") not in headline
         verdict += f": {headline}" if fits else f"\n\n<b>{headline}</b>"
     contexts = tuple(dict.fromkeys(wait.context for wait in run.waits if wait.context))
@@ -204,10 +206,14 @@ def _remarks(run: RunResult) -> Iterator[str]:
 
 def _not_diagnosed(wait: WaitResult) -> list[str]:
     """A fault is warned of before it fails the wait."""
-    causes = [
-        d.text for each in wait.diagnoses for d in each.details if d.label == "cause" and d.text
-    ]
-    return [text for text in wait.warnings if not any(cause in text for cause in causes)]
+    causes = [d for each in wait.diagnoses for d in each.details if d.label in ("cause", "earlier")]
+    quoted = "\n".join(line for cause in causes for line in cause.quoted)
+
+    def is_told(warning: str) -> bool:
+        detail = warning.partition(": ")[2]
+        return any(cause.text in warning for cause in causes) or bool(detail and detail in quoted)
+
+    return [warning for warning in wait.warnings if not is_told(warning)]
 
 
 def _fold(label: str, body: str) -> str:

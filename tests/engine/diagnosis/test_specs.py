@@ -78,3 +78,32 @@ def test_the_object_that_holds_a_namespace_is_named(ciwait, cluster):
     )
     run = started(ciwait, "ns/old", "--for=delete", SOON)
     blames(run, 3, "not-deleted", "ConfigMap/held has the finalizer example.com/keep")
+
+
+def test_a_cluster_that_stops_answering_still_gives_the_last_diagnosis(ciwait, site, cluster):
+    unschedulable(site, cluster)
+    run = started(ciwait, "deploy/web", "--timeout=10s")
+    cluster.faults.fail()
+    causes = [each.cause for each in run.finish(4).wait.diagnoses]
+    assert causes == ["cluster-unreachable", "unschedulable"]
+    assert "nodeSelector disk=sdd" in run.summary
+
+
+def test_a_host_in_the_log_gets_its_nearest_service(ciwait, site, cluster, pods):
+    cluster.put(resource("v1", "Service", "postgres"))
+    pod = pods.start(site.launch(deployment("web")))
+    pods.log(pod, "cannot reach postgress:5432", "cannot reach postgres:5432")
+    run = blames(ciwait("deploy/web", SOON), 3, "readiness-probe", "no Service named postgress")
+    assert run.log.count("no Service named") == 1
+
+
+@pytest.mark.parametrize(
+    ("reason", "cause", "fact"),
+    [("OOMKilled", "oom-killed", "OOMKilled"), ("Error", "readiness-probe", "app exited 137")],
+)
+def test_a_death_long_before_the_timeout_is_not_lost(ciwait, site, pods, reason, cause, fact):
+    pod = pods.start(site.launch(deployment("web")))
+    run = started(ciwait, "deploy/web", "--timeout=40s")
+    pods.crash(pod, code=137, reason=reason)
+    pods.start(pod)
+    blames(run, 3, cause, fact)

@@ -12,22 +12,10 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import LogExcerpt, Query
-from ciwait.rules.pods.revisions import REVISION_HASH
+from ciwait.rules.pods.lineage import Lineage
 from ciwait.rules.scene import Scene
 
 MOST_OBJECTS = 10
-
-Lineage = tuple[str, str, str]
-
-
-def lineage(fault: Fault) -> Lineage:
-    """Equal for the runs of one container of one revision, in whichever pod."""
-    pod = fault.obj
-    return (
-        pod.owner.uid if pod.owner else pod.uid,
-        pod.labels.get(REVISION_HASH, ""),
-        fault.container,
-    )
 
 
 class Lookups(Protocol):

@@ -5,12 +5,14 @@ from typing import TypeVar
 
 from ciwait.model.assessment import Fault, merge
 from ciwait.model.causes import Cause
+from ciwait.model.pods import Pod
 from ciwait.model.records import Detail, Diagnosis
 from ciwait.rules.diagnosis import (
     changes,
     complaint,
     events,
     finalizers,
+    hosts,
     logs,
     missing_config,
     near_misses,
@@ -44,11 +46,14 @@ _OF_A_FAULT: Sections[AboutFault] = (
     pods.affected,
     pod_spec.image,
     complaint.cause,
+    complaint.earlier_deaths,
     pod_spec.probe,
     scheduling.demands,
     missing_config.nearest,
+    missing_config.nearest_account,
     logs.first_failure,
     logs.excerpt,
+    hosts.near_services,
     storage.of_a_fault,
     events.of_a_fault,
     next_command.for_a_fault,
@@ -74,7 +79,8 @@ def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
     owners = {id(fault): finding for finding, fault in case.faults}
     groups = merge(fault for _, fault in case.faults)
     if case.timed_out and case.assessment.cause != Cause.NOT_STABLE:
-        groups.sort(key=lambda group: not group[0].current)  # not what it has got over
+        # Not what it has got over, and a death before the probe that it makes fail.
+        groups.sort(key=lambda g: (not _still_matters(g[0]), g[0].cause == Cause.READINESS_PROBE))
     faults = [AboutFault(case, scene, owners[id(g[0])], g) for g in groups[:_MOST_CAUSES]]
     lead = faults[0] if faults else None
     cause, what = _headline(case, lead.fault if lead else None)
@@ -99,6 +105,12 @@ def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
     return (Diagnosis(cause, f"{case.wait.name} {what}", details), *others)
 
 
+def _still_matters(fault: Fault) -> bool:
+    """A container at its memory limit can hang for long between two kills."""
+    unready = isinstance(fault.obj, Pod) and not fault.obj.ready
+    return fault.current or (fault.cause == Cause.OOM_KILLED and unready and not fault.quiet)
+
+
 def _details(sections: Sections[_About], about: _About) -> tuple[Detail, ...]:
     return tuple(detail for section in sections for detail in section(about))
 
@@ -111,7 +123,9 @@ def _headline(case: Case, lead: Fault | None) -> tuple[Cause, str]:
         lead
         and by_fault
         and not lead.blameless
-        and (lead.due or lead.current or case.put_off or assessment.cause == Cause.NOT_STABLE)
+        and (
+            lead.due or _still_matters(lead) or case.put_off or assessment.cause == Cause.NOT_STABLE
+        )
     ):
         cause, what = lead.cause, lead.headline
     elif assessment.state == "failed":

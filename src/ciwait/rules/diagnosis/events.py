@@ -39,6 +39,7 @@ def of_what_holds(about: AboutHeld) -> Iterator[Detail]:
 
 
 def _events(objects: Sequence[Obj], case: Case, scene: Scene, quoted: str = "") -> Iterator[Detail]:
+    has_died = any(fault.failures and fault.current for _, fault in case.faults)
     latest: dict[tuple[str, str], tuple[Obj, Event]] = {}
     for obj in objects:
         events = scene.events(obj)
@@ -53,6 +54,7 @@ def _events(objects: Sequence[Obj], case: Case, scene: Scene, quoted: str = "") 
                 (quoted and (quoted in event.message or gist(quoted) == gist(event.message)))
                 or event.message in case.assessment.message
                 or is_bare_error(event)
+                or (has_died and (event.reason == "BackOff" or is_probe_kill(event)))
             )
             # Probes are refused until a server listens. If that is the cause, it is quoted above.
             refused = event.reason == "Unhealthy" and closed_port(event.message)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import CLAIM, Kind
+from ciwait.model.kinds import CLAIM, SERVICE_ACCOUNT, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
-from ciwait.model.shapes import as_map, as_maps, dig
+from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.model.spelling import similar
 from ciwait.model.words import some
 from ciwait.rules.diagnosis.case import AboutFault
@@ -37,6 +37,15 @@ def nearest(about: AboutFault) -> Iterator[Detail]:
             yield from _keys(found[0], keys)
         elif found is not None:
             yield from _names(kind, name, about.case.lookups.find(query))
+
+
+def nearest_account(about: AboutFault) -> Iterator[Detail]:
+    owner = about.fault.obj
+    name = as_text(dig(owner.spec, "template", "spec", "serviceAccountName"))
+    if about.fault.cause == Cause.ADMISSION_REJECTED and name:
+        accounts = about.case.lookups.find(Query(SERVICE_ACCOUNT, owner.namespace))
+        if all(each.name != name for each in accounts or ()):
+            yield from _names(SERVICE_ACCOUNT, name, accounts)
 
 
 def _names(kind: Kind, name: str, neighbours: Sequence[Obj] | None) -> Iterator[Detail]:

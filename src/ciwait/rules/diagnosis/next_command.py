@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
+from ciwait.model.query import WROTE_NOTHING
 from ciwait.model.records import Detail
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
 
@@ -20,7 +21,8 @@ def kubectl(context: str, namespace: str, *arguments: str) -> Detail:
 
 def for_a_fault(about: AboutFault) -> Iterator[Detail]:
     fault, obj = about.fault, about.fault.obj
-    if not fault.log or obj.deleting:
+    log = about.case.logs.get(fault.group)
+    if not fault.log or obj.deleting or (log and log.missing == WROTE_NOTHING and not log.lines):
         yield _describe(about.finding.obj if obj.deleting else obj, about.case)
         return
     arguments = ["logs", obj.name, "-c", fault.container]

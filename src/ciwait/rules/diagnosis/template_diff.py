@@ -12,6 +12,16 @@ from ciwait.rules.pods.revisions import TEMPLATE_HASH
 _MOST_WORDS = 400  # of a command, which can be a whole script
 _SHOWN_WORDS = 16
 _MOST_PARTS = 6  # on one line
+# What the API server fills in, which nobody wrote.
+_DEFAULTS = {
+    "timeoutSeconds": "1",
+    "periodSeconds": "10",
+    "successThreshold": "1",
+    "failureThreshold": "3",
+    "scheme": "HTTP",
+    "protocol": "TCP",
+    "defaultMode": "420",
+}
 _SECRET_FLAG = re.compile(r"-(?:a|p|[\w.-]*(?:pass|password|secret|token|key))", re.IGNORECASE)
 
 
@@ -36,7 +46,7 @@ def differences(old: Json, new: Json) -> Iterator[Difference]:
 def settings(value: object, path: str = "") -> Iterator[tuple[str, str]]:
     """Each scalar with its path. A list's items go by their names, where they have them."""
     if isinstance(value, list) and as_maps(value):
-        keys = [as_text(item.get("mountPath") or item.get("name")) for item in as_maps(value)]
+        keys = [as_text(item.get("name")) for item in as_maps(value)]
         is_named = all(keys) and len(set(keys)) == len(keys)
         for index, (key, item) in enumerate(zip(keys, as_maps(value), strict=True)):
             unnamed = {k: v for k, v in item.items() if v != key} if is_named else item
@@ -97,6 +107,8 @@ def _by_setting(old: object, new: object) -> Iterator[str]:
             yield f"{path} {before[path]} -> {after[path]}".strip()
     for sign, these, others in (("-", before, after), ("+", after, before)):
         for path in (path for path in these if path not in others):
+            if _DEFAULTS.get(path.rpartition(".")[2]) == these[path]:
+                continue
             yield " ".join(filter(None, (sign, path, these[path])))
 
 
@@ -119,6 +131,16 @@ def _env(old: object, new: object) -> Iterator[str]:
     yield from _by_name(before, after)
 
 
+def _mounts(old: object, new: object) -> Iterator[str]:
+    return _by_name(*(dict.fromkeys(map(_mount, as_maps(mounts))) for mounts in (old, new)))
+
+
+def _mount(mount: Json) -> str:
+    place = f"{as_text(mount.get('name'))} at {as_text(mount.get('mountPath'))}"
+    rest = [f"{key} {text}" for key, text in settings(mount) if key not in ("name", "mountPath")]
+    return f"{place} ({', '.join(rest)})" if rest else place
+
+
 def _command(old: object, new: object) -> Iterator[str]:
     before, after = words_of(old), words_of(new)
     for step, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
@@ -134,4 +156,10 @@ def _short(words: list[str]) -> str:
     return " ".join(words[:_SHOWN_WORDS]) + (" …" if len(words) > _SHOWN_WORDS else "")
 
 
-_COMPARED_BY = {"env": _env, "command": _command, "args": _command, "annotations": _annotations}
+_COMPARED_BY = {
+    "env": _env,
+    "command": _command,
+    "args": _command,
+    "annotations": _annotations,
+    "volumeMounts": _mounts,
+}

@@ -59,6 +59,12 @@ def test_an_error_is_not_buried_by_the_probes_access_log():
     )
 
 
+def test_lines_that_take_turns_are_shown_once():
+    turns = [line for n in range(200) for line in (f"GET /healthz {n}", f"pool has {n}")]
+    excerpt = chosen(["ERROR no license file", *turns])
+    assert (excerpt[0], *excerpt[3:]) == ("ERROR no license file", "… 396 more lines", *turns[-2:])
+
+
 def test_the_first_of_many_errors_is_kept():
     noise = [line.replace("INFO", "ERROR") for line in chatter(200)]
     assert "ERROR bad setting" in chosen([*chatter(50), "ERROR bad setting", *noise])

@@ -10,9 +10,6 @@ from ciwait.rules.diagnosis.excerpt.folding import Piece, folded
 from ciwait.rules.diagnosis.excerpt.lines import Gravity, gravity, is_frame, is_note, note, shape
 from ciwait.rules.diagnosis.excerpt.structured import unpacked
 
-LINES_READ = 2000
-
-
 _USUAL, _MOST = 20, 36  # lines, without and with errors further up
 _OF_THE_END = 6  # pieces
 _AFTER_AN_ERROR = 2  # pieces, since a message can go on
@@ -30,13 +27,16 @@ def chosen(log: Sequence[str]) -> tuple[str, ...]:
             kept.add(index)
         return fits
 
-    backwards = range(len(pieces))[::-1]
-    kept.update(backwards[:1])
+    if sum(len(piece.lines) for piece in pieces) <= _MOST:
+        return tuple(line for piece in pieces for line in piece.lines)
+    # Lines that take turns, such as requests and their answers, are shown once.
+    latest = {shape("".join(piece.lines)): index for index, piece in enumerate(pieces)}
+    backwards = sorted(latest.values(), reverse=True)
+    kept.add(backwards[0])
     all(keep(index, _USUAL // 2) for index in backwards[:_OF_THE_END])
     for index in _by_importance(pieces):
         keep(index, _MOST)
-    is_short = sum(len(piece.lines) for piece in pieces) <= _MOST
-    all(keep(index, _MOST if is_short else _USUAL) for index in backwards)
+    all(keep(index, _USUAL) for index in backwards)
     return tuple(_with_gaps_marked(pieces, kept))
 
 
