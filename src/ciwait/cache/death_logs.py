@@ -42,6 +42,8 @@ class DeathLogs:
         self._known[run] = Signature.NO_LOG if lines is None else signature_of(lines)
         if isinstance(update, Refused) and status_of(update.error) == 403:
             self._denied.add(run.namespace)
+        elif isinstance(update, Refused):
+            self._known[run] = Signature.READ_FAILED
         for listener in self._waiters.pop(run):
             listener.touch()
         self._start_next()

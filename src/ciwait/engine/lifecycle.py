@@ -18,7 +18,7 @@ from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Assessment, merge
 from ciwait.model.causes import Cause
-from ciwait.model.errors import rejects_credentials
+from ciwait.model.errors import rejects_credentials, status_of
 from ciwait.model.options import RunOptions
 from ciwait.rules.policy.deadlines import (
     DEFAULT_WINDOW,
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
+_LAST_READ = 5  # after that, what was read before has to do
 
 
 class Lifecycle:
@@ -47,6 +48,7 @@ class Lifecycle:
         options: RunOptions,
     ) -> None:
         self.explaining: set[Tracker] = set()
+        self.on_last_read: set[Tracker] = set()
         self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
         self._cures, self._activity = Cures(waits), Activity(judge, progress)
         self._fault_logs, self._followed_logs = FaultLogs(progress), FollowedLogs(progress)
@@ -84,6 +86,10 @@ class Lifecycle:
         """Returns when to call again, if nothing changes before."""
         if tracker.life.phase is Phase.EXPLAINING:
             return self._explain(tracker, now)
+        if self._awaits_last_read(tracker, now):
+            self.on_last_read.add(tracker)
+            return now + LOOK_AGAIN
+        self.on_last_read.discard(tracker)
         assessment = tracker.assessment
         if tracker.loading or assessment is None:
             return self._unconfirmed(tracker, now)
@@ -124,6 +130,8 @@ class Lifecycle:
         if error and rejects_credentials(error) and not holdup:
             tracker.outlook.message, cause = refusal(error, "").message, Cause.CREDENTIALS
         else:
+            if not tracker.cluster.out_of_reach and status_of(error) != 404:
+                error = None  # that trouble is over
             tracker.outlook.message = (
                 f"the cluster is out of reach: {holdup or error or 'no answer'}"
             )
@@ -144,6 +152,14 @@ class Lifecycle:
     def close(self) -> None:
         self._followed_logs.close()
         self._activity.close()
+
+    def _awaits_last_read(self, tracker: Tracker, now: float) -> bool:
+        """The deploy tool has given up, on news that a poll or a slow watch may yet bring."""
+        deploy = self._waits.deploy
+        since = min(tracker.goal.given_up_at, deploy.ended_at if deploy.has_failed else inf)
+        if not (tracker.life.is_open and since <= now < since + _LAST_READ):
+            return False
+        return not tracker.cluster.out_of_reach and not self._fresh.confirm(tracker, since)
 
     def _decide(self, tracker: Tracker, assessment: Assessment, now: float, again: float) -> float:
         tracker.outlook.message = progress_line(assessment)

@@ -38,7 +38,7 @@ class RunEnd:
         if self._lifecycle.explaining:
             return False
         unfinished = [t for t in self._trackers if t.life.is_open]
-        if any(self._must_end_first(tracker) for tracker in unfinished):
+        if any(t in self._lifecycle.on_last_read or self._must_end_first(t) for t in unfinished):
             return False
         if not any(t.wait.blocking for t in self._trackers) and any(t.loading for t in unfinished):
             return False

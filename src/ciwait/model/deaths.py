@@ -19,6 +19,7 @@ class Signature(StrEnum):
 
     PENDING = "its log is being read"
     NO_LOG = "its log cannot be read"
+    READ_FAILED = "its log could not be fetched"  # an outage, or a token that has expired
     UNKNOWN = "its log names no known reason"
     UNREACHABLE = "it could not reach something"
     COMMAND = "its command cannot start"

@@ -101,6 +101,14 @@ def test_a_log_that_never_comes_holds_the_verdict_for_five_seconds(ciwait, clust
     assert ciwait("deploy/web").finish(1).wait.ended == pytest.approx(40, abs=0.2)
 
 
+def test_logs_that_an_expired_token_hides_get_the_benefit_of_the_doubt(ciwait, cluster, site):
+    cluster.after(0.5, cluster.faults.expire_token)
+    site.apply(
+        deployment("web", play=crashes(log=REFUSED, until=lambda: cluster.timeline.now > 60))
+    )
+    ciwait("deploy/web", within=99).finish(0)
+
+
 def test_a_log_that_is_denied_is_asked_for_once(ciwait, cluster, site):
     cluster.faults.deny("logs")
     site.apply(deployment("web", play=crashes(log=NO_MODULE)))

@@ -33,6 +33,7 @@ class Look:
 class Goal(Protocol):
     query: Query | None = None  # what it is about, once that is known
     kind_lost_at: float = -inf  # when the cluster stopped serving that
+    given_up_at: float = inf  # when the deploy tool was seen to have given up on its object
     advice: tuple[Detail, ...] = ()  # for a diagnosis, if it has no `query`; `next` comes last
     only_adds_waits: bool = False  # then it is reported only if it does not pass
 

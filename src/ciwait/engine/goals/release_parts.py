@@ -69,6 +69,7 @@ class ReleasedHook(Objects):
         if is_there and live.state == "failed":
             return _without_notes(live)
         if phase is HookPhase.FAILED or revision.status is RevisionStatus.FAILED:
+            self.given_up_at = min(self.given_up_at, look.now)
             return (_failed_by_its_fault(live) if is_there else None) or _given_up(live, is_there)
         return live if is_there else Assessment("waiting", "running, as Helm recorded")
 

@@ -22,6 +22,7 @@ _NO_SUCH_COMMAND = (126, 127)  # a shell's exit codes
 _KILLED = (137, 143)
 
 _ABOUT_FILES = (Signature.COMMAND, Signature.ARCHITECTURE, Signature.MISSING_CODE, Signature.SYNTAX)
+_UNREAD = (Signature.NO_LOG, Signature.READ_FAILED)
 _READING = Stretch()
 
 
@@ -72,13 +73,14 @@ def standing(pod: Pod, container: Container, death: Death, wait: Wait, scene: Sc
     if not death.by_kubelet and (why := _incurable(latest, pod, container)):
         # A death that was not seen is taken to be like this one.
         before = signatures.get(death.number - 1, Signature.NO_LOG)
-        if before is Signature.NO_LOG or _incurable(before, pod, container):
+        if before in _UNREAD or _incurable(before, pod, container):
             return _counted(count, 2)._replace(incurable=why)
     counted = _counted(count, _DEFAULT_FAILURES_ALLOWED + 1)
     if wait.fail_mode == "immediate":
         return counted
-    if streak.reaches and death.began < streak.first_ended + _TIME_TO_COME_BACK:
-        why_not = f"{Signature.UNREACHABLE}, so it gets a try after {_TIME_TO_COME_BACK}s"
+    excuse = Signature.UNREACHABLE if streak.reaches else _failed_reads(signatures)
+    if excuse and death.began < streak.first_ended + _TIME_TO_COME_BACK:
+        why_not = f"{excuse}, so it gets a try after {_TIME_TO_COME_BACK}s"
         return Standing(False, f"failure {count}; {why_not}")
     if counted.used_up and death.ended < streak.first_ended + _SHORTEST_STREAK:
         return Standing(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
@@ -90,6 +92,12 @@ def standing(pod: Pod, container: Container, death: Death, wait: Wait, scene: Sc
 
 def files_may_yet_come(pod: Pod, container: Container) -> bool:
     return bool(pod.claims) or container.spec.others_write_its_files or container.spec.post_start
+
+
+def _failed_reads(signatures: dict[int, Signature]) -> Signature | None:
+    """If trouble has hidden every log, they may all say that it could not reach something."""
+    known = set(signatures.values()) - {Signature.PENDING, Signature.NO_LOG}
+    return Signature.READ_FAILED if known == {Signature.READ_FAILED} else None
 
 
 def _counted(count: int, limit: int) -> Standing:
@@ -141,7 +149,7 @@ def _with_logs(
             )
             streak = streak._replace(runs=(*streak.runs, run)[-_RUNS_KEPT:])
     signatures = {run.number: scene.snapshot.signature(run) for run in streak.runs}
-    unread = signatures.get(death.number, Signature.NO_LOG) is Signature.NO_LOG
+    unread = signatures.get(death.number, Signature.NO_LOG) in _UNREAD
     if unread and last and last.message and container.spec.log_as_message:
         signatures[death.number] = signature_of(last.message.splitlines())
     reaches = streak.reaches or Signature.UNREACHABLE in signatures.values()
