@@ -22,19 +22,20 @@ from pathlib import Path
 
 import yaml
 
-from tests.e2e.bad import BAD
-from tests.e2e.good import GOOD
+from benchmarks.compared import COMPARED
 from tests.e2e.stage import Stage, concurrently, e2e_cluster
 from tests.support import binaries
 from tests.support.runner import COMMAND
 
 TOOLS = ("ciwait", "kubectl", "Helm")
+AT_ONCE = 50  # deploys, which makes under 100 pods
 # Scenario: the text in an event or a status by which its fault shows, and the target for the exit.
 FIRST_SIGNS = {
     "job-fails": ("FailureTarget|BackoffLimitExceeded", 5),
     "invalid-image-name": ("InvalidImageName|InspectFailed", 5),
     "missing-tag": ("Failed to pull|ErrImagePull", 25),
     "crash-loop": ('"terminated"', 60),
+    "missing-module": ('"terminated"', 5),
     "init-crashes": ('"terminated"', 60),
     "bad-command": ("no such file", 60),
     "out-of-memory": ("OOMKilled", None),
@@ -87,7 +88,7 @@ def gate(stage, scenario, commands, timeout):
     elif not outcome.green and scenario.works:
         outcome.verdict = "false red"
     elif not outcome.green:
-        cause = re.compile(f"{scenario.evidence[0]}|{scenario.reason}")
+        cause = re.compile("|".join(filter(None, (scenario.evidence[0], scenario.reason))))
         outcome.shows_cause = any(cause.search(line) for _, line in outcome.lines)
     return outcome
 
@@ -224,7 +225,7 @@ def latencies(results):
         delays = (f"{max(0, at - outcome.fault_showed):.1f}" for at in (told[0], outcome.ended))
         return [scenario.name, *delays, target or ""]
 
-    rows = [row(each) for each in BAD if each.name in FIRST_SIGNS and each.name in results]
+    rows = [row(each) for each in COMPARED if each.name in FIRST_SIGNS and each.name in results]
     return table(
         ["Scenario", "Evidence in the log (target 5)", "Exit", "Target for the exit"], rows
     )
@@ -239,7 +240,7 @@ def keep_logs(results, folder):
 
 
 def main():
-    everything = {scenario.name: scenario for scenario in GOOD + BAD}
+    everything = {scenario.name: scenario for scenario in COMPARED}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help="names (default: all)")
     parser.add_argument("--timeout", type=int, default=150, help="seconds, for every tool")
@@ -257,7 +258,7 @@ def main():
             for play in (with_ciwait_and_kubectl, with_helm)  # together, to meet the same load
             if each.helm or play is not with_helm
         }
-        with concurrently(jobs) as futures:
+        with concurrently(jobs, AT_ONCE) as futures:
             for done, ((name, _), future) in enumerate(futures.items(), 1):
                 results[name] |= future.result()
                 print(f"{done}/{len(jobs)} {name}", file=sys.stderr)

@@ -15,14 +15,15 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from math import inf
 from pathlib import Path
 from random import Random
 
 from benchmarks.soak.stage import QuietNode, World
 from benchmarks.soak.trial import RESULTS, attempt
 from tests.support.control_plane import ControlPlane
+from tests.support.https import Server
 
-BETWEEN_RESTARTS = (45, 75)
 DOWN_FOR = (0, 5)
 
 
@@ -30,35 +31,46 @@ def parse_arguments():
     parser = argparse.ArgumentParser("python -m benchmarks.soak", description=__doc__)
     parser.add_argument("--deploys", type=int, default=200, help="how many (default: 200)")
     parser.add_argument("--seed", type=int, default=1, help="the first one's; the rest count up")
+    parser.add_argument("--only", type=int, nargs="+", metavar="SEED", help="just these")
     parser.add_argument("--at-once", type=int, default=24, help="concurrent runs (default: 24)")
     parser.add_argument("--restart-at", type=float, help="seconds until the first restart")
+    parser.add_argument("--restart-every", type=float, default=60, help="seconds (default: 60)")
+    parser.add_argument("--stop-after", type=float, default=inf, help="seconds to begin deploys in")
     return parser.parse_args()
 
 
 def keep_restarting(world, options, started, done):
     random = Random(options.seed)
-    pause = random.uniform(*BETWEEN_RESTARTS) if options.restart_at is None else options.restart_at
+    between = 0.75 * options.restart_every, 1.25 * options.restart_every
+    pause = random.uniform(*between) if options.restart_at is None else options.restart_at
     started.wait()
     while not done.wait(pause):
         world.restart(random.uniform(*DOWN_FOR))
-        pause = random.uniform(*BETWEEN_RESTARTS)
+        pause = random.uniform(*between)
 
 
 def soak(world, options, folder, out):
     trials, started, done = [], threading.Event(), threading.Event()
-    seeds = range(options.seed, options.seed + options.deploys)
+    seeds = options.only or range(options.seed, options.seed + options.deploys)
     pool = ThreadPoolExecutor(options.at_once + 1)
     restarts = pool.submit(keep_restarting, world, options, started, done)
+    stop_at = time.monotonic() + options.stop_after
+
+    def attempt_in_time(seed):
+        return attempt(world, seed, folder, started.set) if time.monotonic() < stop_at else None
+
     try:
-        jobs = {pool.submit(attempt, world, seed, folder, started.set): seed for seed in seeds}
+        jobs = {pool.submit(attempt_in_time, seed): seed for seed in seeds}
         for job in as_completed(jobs):
             if error := job.exception():
                 raise RuntimeError(f"could not set up seed {jobs[job]}") from error
+            if not job.result():
+                continue
             trials.append(job.result())
             if trials[-1].problem:
                 print(describe(trials[-1]), file=out, flush=True)
             if len(trials) % 20 == 0:
-                print(f"{len(trials)} of {options.deploys} done", file=out, flush=True)
+                print(f"{len(trials)} of {len(seeds)} done", file=out, flush=True)
     finally:
         done.set()
         started.set()
@@ -68,7 +80,7 @@ def soak(world, options, folder, out):
 
 
 def describe(trial):
-    again = f"--seed {trial.seed} --deploys 1"
+    again = f"--only {trial.seed}"
     if trial.restart_at is not None:
         again += f" --restart-at {trial.restart_at:.1f}"
     return (
@@ -85,6 +97,7 @@ def tally(values):
 def main():
     options, began, out = parse_arguments(), time.monotonic(), sys.stdout
     logging.getLogger("urllib3").setLevel(logging.ERROR)  # it warns of each retry in a restart
+    Server.closes_within = 1  # dozens of idle relays would otherwise keep the interpreter busy
     with (
         ControlPlane() as plane,
         QuietNode(plane.cluster),

@@ -10,6 +10,7 @@ from tests.support import manifests
 from tests.support.manifests import conditions
 
 LAST_WORDS = "FATAL: cannot connect to database"
+NO_MODULE = "ModuleNotFoundError: No module named 'shop'"
 WIDGET = "widgets.soak.example.com/one"
 GOOD_IMAGE = "registry.example/app:2"
 
@@ -18,6 +19,8 @@ class Expect(NamedTuple):
     args: tuple
     code: int = 0
     cause: str | None = None
+    waits: list | None = None  # a wait file
+    under_run: bool = False  # its command runs until `stage.end_command`
 
 
 def deployment_rolls_out(stage, random):
@@ -111,10 +114,10 @@ def deployment_crash_loops(stage, random):
     stage.create(manifests.deployment("web"))
     (pod,) = stage.new_pods("web")
     yield Expect(("deployment/web",), 1, cause)
-    for _ in range(3):
-        stage.do(stage.pods.crash, pod, LAST_WORDS, **death)
+    for age in (40, 30, 10):
+        stage.do(stage.pods.crash, pod, "panic: index out of range", age=age, **death)
     yield
-    stage.do(stage.pods.crash, pod, LAST_WORDS, **death)
+    stage.keep_crashing(pod, "panic: index out of range", **death)
 
 
 def image_name_is_invalid(stage, _):

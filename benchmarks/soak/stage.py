@@ -1,6 +1,7 @@
 """The cluster that the deploys share, and one deploy's place in it."""
 
 import contextlib
+import os
 import threading
 import time
 
@@ -11,6 +12,7 @@ from tests.support.pods import Pods
 
 # After a restart, the controllers back off for up to a minute before they notice anything.
 PATIENCE = 180
+BEGUN = "deploying"
 
 
 class QuietNode(Node):
@@ -61,12 +63,32 @@ class World:
 
 
 class Stage:
-    """A namespace of its own."""
+    """A namespace of its own, and a deploy command that ends when it is told to."""
 
-    def __init__(self, world, seed):
+    def __init__(self, world, seed, gateway, folder):
         self._world, self.cluster, self.widgets = world, world.cluster, world.widgets
         self.namespace = self.do(self.cluster.create_namespace, f"soak-{seed}")
         self.pods = Pods(self.cluster, self.namespace)
+        self.gateway, self._pipe = gateway, folder / "exit-code"
+        self.command = ("sh", "-c", f'echo {BEGUN}; read code <"$0"; exit $code', self._pipe)
+        self.again = lambda: None  # what goes on happening after the last step
+
+    def __enter__(self):
+        os.mkfifo(self._pipe)
+        self._exit_code = os.open(self._pipe, os.O_RDWR)
+        return self
+
+    def __exit__(self, *_):
+        self._pipe.unlink()
+        os.close(self._exit_code)
+
+    def end_command(self, code):
+        os.write(self._exit_code, b"%d\n" % code)
+
+    def keep_crashing(self, pod, *lines, **death):
+        """As under a kubelet. A death that an outage hid is then not the last."""
+        self.again = lambda: self.do(self.pods.crash, pod, *lines, **death)
+        self.again()
 
     def do(self, action, *args, **options):
         with self._world.up():
@@ -75,11 +97,18 @@ class Stage:
     def create(self, obj):
         return self.do(self.cluster.create, obj, self.namespace)
 
+    def apply(self, obj):
+        return self.do(self.cluster.apply, obj, self.namespace)
+
+    def status(self, deployment):
+        path = f"/apis/apps/v1/namespaces/{self.namespace}/deployments/{deployment}"
+        return self.cluster.get(path)["status"]
+
     def widget(self, **options):
         return self.create(manifests.custom(self.widgets, "one", **options))
 
     def until(self, probe, what):
-        return eventually(lambda: self.do(probe) or time.sleep(0.5), what, PATIENCE)
+        return eventually(lambda: self.do(probe) or time.sleep(1), what, PATIENCE)
 
     def new_pods(self, app, count=1):
         """Waits for this many pods that the node has taken and that have not started."""

@@ -6,16 +6,18 @@ from datetime import datetime
 from random import Random
 
 from benchmarks.soak.deploys import DEPLOYS
-from benchmarks.soak.stage import PATIENCE, Stage
+from benchmarks.soak.forking import ForkingRunner
+from benchmarks.soak.gateway import Gateway
+from benchmarks.soak.releases import RELEASES
+from benchmarks.soak.stage import BEGUN, PATIENCE, Stage
 from benchmarks.soak.weather import Weather
-from tests.support.relay import Relay
-from tests.support.runner import Runner
 
 RESULTS = {0: "passed", 1: "failed", 3: "timed-out", 4: "error"}
 SHORT_TIMEOUT = 15  # for the deploys that never end by themselves
 OVERRUN = 15  # past its deadline, a run counts as hung
 # An outage may still be felt this much later: a back-off, and a Retry-After on top.
 AFTERMATH = 4
+BETWEEN_CRASHES = 10
 
 
 @dataclass
@@ -32,30 +34,39 @@ class Trial:
 
 def attempt(world, seed, folder, on_start):
     random = Random(seed)
-    deploy = random.choice(DEPLOYS)
+    deploy = random.choice(DEPLOYS + RELEASES)
     trial = Trial(seed, deploy.__name__.replace("_", " "), random.choice(["watch", "poll"]))
-    with Relay(world.cluster) as relay:
-        weather, stage = Weather(relay, random), Stage(world, seed)
+    (folder := folder / str(seed)).mkdir()
+    with Gateway(world.cluster, folder) as relay, Stage(world, seed, relay, folder) as stage:
+        weather = Weather(relay, random)
         steps = deploy(stage, random)
         expect = next(steps)
         timeout = SHORT_TIMEOUT if expect.code == 3 else 2 * PATIENCE
-        kubeconfig = world.cluster.write_kubeconfig(namespace=stage.namespace, via=relay)
-        runner = Runner(folder / str(seed), kubeconfig, [f"--mode={trial.mode}"])
+        kubeconfig = relay.kubeconfig(stage.namespace, random.choice(["exec", "tokenFile"]))
+        runner = ForkingRunner(folder, kubeconfig, [f"--mode={trial.mode}"])
         began = time.monotonic()
         limits = (f"--timeout={timeout}s", f"--connect-timeout={PATIENCE}s")
-        run = runner.start(*expect.args, *limits, process=True)
+        env = {"SSL_CERT_FILE": str(relay.ca_file)}
+        command = stage.command if expect.under_run else ()
+        run = runner.start(
+            *expect.args, *limits, waits=expect.waits, command=command, env=env, process=True
+        )
         try:
             with weather:
-                run.wait_for("^ciwait: ", PATIENCE)
+                run.wait_for(f"^{BEGUN}" if command else "^ciwait: ", PATIENCE)
                 hung_at = time.monotonic() + timeout + OVERRUN
                 on_start()
                 for _ in steps:
                     run.keeps_waiting(random.uniform(1, 4))
                     with world.up():  # the next step may have had to wait for a restart
                         run.keeps_waiting(0)
-                run.finish(timeout=round(hung_at - time.monotonic()))
+                while not run.ends_within(min(BETWEEN_CRASHES, hung_at - time.monotonic())):
+                    assert time.monotonic() < hung_at, f"still running {OVERRUN}s past its deadline"
+                    stage.again()
+                run.finish()
             check_verdict(run, expect, timeout, weather.outages + world.outages)
             check_reports(run)
+            assert relay.token not in run.log + run.junit + run.summary, "the token was shown"
         except Exception as error:
             trial.problem = f"{type(error).__name__}: {error}".partition("\n")[0]
         finally:

@@ -3,7 +3,8 @@
 import threading
 import time
 
-FAULTS = ("drop", "refuse", "freeze", "429", "500", "410")
+FAULTS = ("drop", "refuse", "freeze", "429", "500", "410", "slow", "expiry")
+SLOW_FOR = 8
 
 
 class Weather:
@@ -33,11 +34,20 @@ class Weather:
         for pause, fault, seconds in self._plan:
             if self._over.wait(pause):
                 return
+            if fault == "expiry" and fault in self.injected:
+                continue  # no token lives for less time than a login takes
             self._inject(fault, seconds)
             self.injected.append(fault)
 
     def _inject(self, fault, seconds):
         relay, now = self._relay, time.monotonic()
+        # These two are no outage, so they never excuse exit 4.
+        if fault == "slow":
+            relay.slow_down(min(seconds, 3), SLOW_FOR)
+            return
+        if fault == "expiry":
+            relay.replace_token()
+            return
         if fault == "freeze":
             relay.freeze()
             seconds = 0

@@ -86,7 +86,7 @@ class Stage:
 
 
 @contextlib.contextmanager
-def concurrently(jobs):
+def concurrently(jobs, at_once=AT_ONCE):
     """Start a mapping's functions in its order, and yield their futures under the same keys."""
     turn = threading.Lock()
 
@@ -95,7 +95,7 @@ def concurrently(jobs):
             time.sleep(START_GAP)
         return job()
 
-    pool = ThreadPoolExecutor(AT_ONCE)
+    pool = ThreadPoolExecutor(at_once)
     try:
         yield {key: pool.submit(in_turn, job) for key, job in jobs.items()}
     finally:

@@ -110,3 +110,12 @@ class TestATokenThatExpires:
         run = ciwait("deploy/web", "--timeout=2m", within=130).finish(4)
         assert run.wait.diagnoses[0].cause == "credentials"
         assert "the token expired at noon" in run.log
+
+
+def test_trouble_that_is_over_is_not_blamed_for_a_silent_server(ciwait, cluster, pods):
+    pods.create("web")
+    cluster.after(1, cluster.faults.fail)
+    cluster.after(3, cluster.faults.heal)
+    cluster.after(10, cluster.faults.delay, by=1000)
+    run = ciwait("pod/web", "--timeout=20s").finish(4)
+    assert run.wait.message == "the cluster is out of reach: no answer"

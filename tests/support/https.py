@@ -7,12 +7,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
+    closes_within = 0.05  # it wakes this often to look
 
     def __init__(self, handler, key_pair, owner):
         super().__init__(("127.0.0.1", 0), handler)
         self.owner = owner
         self._tls = key_pair.server_context()
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(self.closes_within,), daemon=True).start()
 
     def server_bind(self):
         # HTTPServer's own looks up the host's name, which can take seconds.
