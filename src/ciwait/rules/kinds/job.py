@@ -115,8 +115,9 @@ def _has_ttl(obj: Obj) -> bool:
 
 
 def _skip_advice(finding: Finding, cause: Cause | None, wait: Wait) -> str | None:
-    """For one that nobody asked for by name, and that had ended before the run."""
-    if cause != Cause.JOB_FAILED or wait.origin == "wait" or not finding.verdict.notes:
+    """For one that nobody asked for by name or release, and that had ended before the run."""
+    is_wanted = wait.origin == "wait" or wait.release
+    if cause != Cause.JOB_FAILED or is_wanted or not finding.verdict.notes:
         return None
     skip = shlex.quote(f"job/{finding.obj.name}")
     return f"it {finding.verdict.notes[0]}: `--skip {skip}` leaves it out"
