@@ -111,6 +111,13 @@ class TestATokenThatExpires:
         assert run.wait.diagnoses[0].cause == "credentials"
         assert "the token expired at noon" in run.log
 
+    def test_earlier_trouble_with_a_fresh_read_is_over(self, ciwait, cluster, site):
+        site.apply(deployment("web", play=starts(after=40), probe=False))
+        cluster.at(40, cluster.faults.throttle)
+        cluster.at(50, cluster.faults.expire_token)
+        run = ciwait("deploy/web").finish(0)
+        assert run.log.index("lost contact") < run.log.index("is back")
+
 
 def test_trouble_that_is_over_is_not_blamed_for_a_silent_server(ciwait, cluster, pods):
     pods.create("web")
