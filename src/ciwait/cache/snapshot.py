@@ -99,6 +99,8 @@ class ClusterSnapshot:
         return not store.refused and self._cluster.does_without(store, self._now)
 
     def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
+        if self.loading:  # the judgement that counts may have no need of so wide a read
+            return ()
         query = Query(POD, namespace)
         store = self._store(query)
         if store is None:
@@ -109,8 +111,10 @@ class ClusterSnapshot:
         return self._cluster.death_logs.signature(run, self._listener)
 
     def catalog(self) -> Catalog | None:
+        """If it cannot be read again, as once a token has expired, the last one stands."""
         discovery = self._cluster.discovery()
-        return discovery.value if self._usable(discovery) else None
+        self._usable(discovery)
+        return discovery.value
 
     def kind_of(self, group: str, name: str) -> Kind | None:
         if kind := built_in(name, group):

@@ -125,15 +125,15 @@ class Subscription(Generic[T]):
         now = self._host.clock.now()
         if attempt is not self._next and attempt is not self._current:
             return
-        if attempt is self._current and isinstance(update, Changed | Watching | Trouble):
-            self._watch_heard_at = -inf if isinstance(update, Trouble) else now
+        if attempt is self._current and isinstance(update, Changed | Watching | Trouble | Polling):
+            self._watch_heard_at = now if isinstance(update, Changed | Watching) else -inf
         if self._next and attempt is not self._next:
             # The read under way may be older than this, and would then undo it.
             if isinstance(update, Changed):
                 self._change([change for change in update.changes if _is_for_good(*change)])
             self._held_back.append(update)
         elif self._can_rely_on_watch(attempt, update, now):
-            self._rely_on_watch(now)
+            self._rely_on_watch(attempt, now)
         elif not isinstance(update, Watching):
             self._apply(attempt, update, now)
 
@@ -144,9 +144,10 @@ class Subscription(Generic[T]):
         is_alive = self.optional or now - self._watch_heard_at < _WATCH_IS_ALIVE
         return attempt is self._next and shut_out and is_open and is_alive
 
-    def _rely_on_watch(self, now: float) -> None:
-        assert self._next
-        self._next.reading.stop()
+    def _rely_on_watch(self, refused: _Attempt, now: float) -> None:
+        refused.reading.stop()
+        if self.lost:  # by that read, before it was refused
+            self._apply(refused, Resumed(), now)
         self._next, self.on_last_try = None, False
         self.read_at = self.heard_at = now
         self.trusted = True

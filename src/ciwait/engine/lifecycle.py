@@ -114,7 +114,7 @@ class Lifecycle:
                 self._progress.say(tracker, "note", "judged again, as the command succeeded")
             if may_be_cured or life.phase is Phase.PASSED:
                 life.reopen()
-                tracker.diagnoses = ()
+                tracker.diagnoses, tracker.evidence = (), ()
                 self.explaining.discard(tracker)
                 self._waits.update(tracker, now)
             if tracker.goal.only_adds_waits:

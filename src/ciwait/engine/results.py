@@ -48,6 +48,5 @@ def _diagnoses_with_roles(tracker: Tracker) -> tuple[Diagnosis, ...]:
     if not tracker.was_denied or not tracker.diagnoses:
         return tracker.diagnoses
     first, *others = tracker.diagnoses
-    *details, next_step = first.details
-    details += [*roles_for(tracker.cluster.denied), next_step]
-    return (replace(first, details=tuple(details)), *others)
+    details = (*first.details[:-1], *roles_for(tracker.cluster.denied), *first.details[-1:])
+    return (replace(first, details=details), *others)

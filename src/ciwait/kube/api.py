@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ciwait.kube.client import Client
+from ciwait.kube.discovery import StatusSchemaRead
 from ciwait.kube.feed import Feed
 from ciwait.kube.reader import Reader
 from ciwait.kube.stopwatch import Stopwatch
@@ -80,7 +81,7 @@ class RealApi:
         self, read: Read, post: Callable[[Update], None], *, has_worked: bool = False
     ) -> Reading:
         reader = Reader(self._client, read.run, post, has_worked=has_worked)
-        reader.start(_FEED_THREADS if isinstance(read, Feed) else None)
+        reader.start(_FEED_THREADS if isinstance(read, Feed | StatusSchemaRead) else None)
         return reader
 
     def allow_until(self, deadline: float) -> None:

@@ -64,6 +64,8 @@ class Threads:
         while self._due and self._free_workers and _started(self._work, self._due[0]):
             self._due.popleft()
             self._free_workers -= 1
+        if self._due and self._free_workers:  # there was no thread, so the timer must try again
+            self._changed.notify()
 
     def _work(self, job: Job) -> None:
         self._here.working = True

@@ -277,3 +277,45 @@ def test_with_all_the_rest_is_judged_too(ciwait, site):
     site.apply(broken("billing"))
     run = ciwait("--all", command=applying(site, fixed()), within=LONG).finish(1)
     assert statuses(run)["Deployment/billing"] == "failed"
+
+
+def expiring(cluster, site, *objects, meanwhile=lambda: None):
+    """A command with credentials of its own, which outlives ciwait's token."""
+
+    def steps():
+        yield 5
+        cluster.faults.expire_token()
+        meanwhile()
+        yield 30
+        for obj in objects:
+            site.apply(obj)
+
+    return deploying(steps)
+
+
+def test_a_token_that_expires_while_the_command_runs_fails_nothing(ciwait, cluster, site):
+    site.settled()
+    run = ciwait(command=expiring(cluster, site, fixed()), within=LONG).finish(0)
+    assert statuses(run)["Deployment/web"] == "passed"
+
+
+def test_a_change_that_an_expired_token_hides_is_never_green(ciwait, cluster, site):
+    site.settled()
+
+    def cut_one_watch():
+        for watch in cluster.faults.watches:
+            watch.broken |= watch.subject == "Deployment"
+
+    command = expiring(
+        cluster, site, broken(), job("seed", play=completes()), meanwhile=cut_one_watch
+    )
+    blames(ciwait(command=command, within=LONG), 4, "credentials", "the token expired")
+
+
+def test_a_rollout_is_still_gated_once_the_token_has_expired(ciwait, cluster, site):
+    site.settled()
+    definition = cluster.apply(crd("Rollout", "argoproj.io"))
+    aborted = custom(definition, "shop") | {"status": {"phase": "Degraded", "abort": True}}
+    command = expiring(cluster, site, aborted)
+    run = ciwait(command=command, within=400)
+    assert statuses(run.finish(timeout=400))["Rollout/shop"] != "passed"

@@ -217,3 +217,30 @@ def test_under_run_it_gates_the_revision_that_the_command_makes(ciwait, site, is
     run = ciwait(SHOP, "--interrupt", command=deploying(steps), within=LONG).finish(int(is_broken))
     assert run.deploy.signals == (["SIGTERM"] if is_broken else [])
     assert is_broken or len(run.waits) == 4
+
+
+def test_under_run_its_secrets_are_masked_though_the_command_fails(ciwait, site):
+    secret = resource("v1", "Secret", "db", stringData={"dsn": SECRET_VALUE})
+    web = broken(f"cannot use {SECRET_VALUE}", **annotated({"meta.helm.sh/release-name": "shop"}))
+
+    def steps():
+        site.apply(record(1, "pending-install", web, secret))
+        site.apply(web)
+        yield 20
+        return 1
+
+    run = blames(ciwait(SHOP, command=deploying(steps)), 1, "command-failed")
+    assert "cannot use" in run.log
+    assert SECRET_VALUE not in everything(run)
+
+
+def test_under_run_a_record_that_the_watch_has_not_brought_is_not_missed(ciwait, cluster, site):
+    site.apply(record(1, "failed", config_map("dropped")))
+
+    def steps():
+        yield 5
+        cluster.faults.freeze()
+        deploy(site, 2, HEALTHY)
+
+    run = ciwait(SHOP, command=deploying(steps)).finish(0)
+    assert set(run.waits) == {"Release/shop", "Deployment/web", "command"}

@@ -13,7 +13,7 @@ from ciwait.kube.asking import in_cluster
 from ciwait.kube.client import Client
 from ciwait.kube.transport import connect
 from ciwait.model.options import Connection
-from ciwait.model.questions import Get, Route
+from ciwait.model.questions import Answer, Get, Route
 from tests.kube.servers import Scripted
 
 ROUTE = Route("shop", "web", "web-1", 8080, ("uid", 0))
@@ -135,3 +135,17 @@ def test_a_redirect_never_leaves_the_proxy(ask, to):
     assert ask(lambda request: request.answer(302, b"", {"Location": to})).status == 302
     paths = [path for path, _ in ask.server.requests]
     assert all(path.startswith(PREFIX) and ".." not in path and "%2" not in path for path in paths)
+
+
+def test_a_token_that_is_refused_is_not_taken_for_a_blocked_way(ask):
+    refused = status(401, "Unauthorized")
+    for before in (None, Answer(0, 200, forwarded="the proxy may not be used")):
+        answer = ask(refused, refused, before=before)
+        assert answer.problem.startswith("the server rejects the credentials: Unauthorized, using")
+
+
+def test_a_401_from_an_app_that_is_an_api_server_itself_is_its_own(ask, stack):
+    refused = status(401, "Unauthorized")
+    app = stack.enter_context(Scripted(refused))
+    answer = ask(lambda r: refused(r) if "proxy" in r.path else r.answer(200), forward_to(app))
+    assert answer.status == 401

@@ -26,6 +26,10 @@ class ReadFaults:
         """Open watches go on."""
         self._errors[EVERYTHING] = ApiError(401, "Unauthorized; the token expired at noon")
 
+    def throttle(self):
+        """Open watches go on."""
+        self._errors[EVERYTHING] = ApiError(429, "too many requests")
+
     def delay(self, *subjects, by):
         """An answer or a change is so many seconds old when it arrives."""
         self._delays |= dict.fromkeys(subjects or [EVERYTHING], by)

@@ -38,7 +38,7 @@ class Goals:
             added, namespace = self._added[wait.context], self._clusters[wait.context].namespace
             from ciwait.engine.goals.release import HelmRelease
 
-            return HelmRelease(wait, self._plan.skips, added, namespace)
+            return HelmRelease(wait, self._plan.skips, added, namespace, self._deploy)
         if isinstance(wait.resource, Url):
             from ciwait.engine.goals.url import UrlAnswers
 
@@ -59,10 +59,13 @@ class Goals:
     def _changes(self, template: Wait, watch: Wait) -> Goal:
         plan, added = self._plan, self._added[watch.context]
         assert plan.command
-        from ciwait.engine.goals.command_changes import CommandChanges, ReleaseChanges
-
         if template.is_for_a_release:
-            return ReleaseChanges(template, plan.skips, added, self._deploy)
+            from ciwait.engine.goals.release_changes import ReleaseChanges
+
+            namespace = self._clusters[watch.context].namespace
+            return ReleaseChanges(template, plan.skips, added, self._deploy, namespace)
+        from ciwait.engine.goals.command_changes import CommandChanges
+
         return CommandChanges(template, plan.skips, added, self._deploy, all=plan.command.all)
 
 

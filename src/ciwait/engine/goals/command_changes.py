@@ -1,21 +1,20 @@
 """`ciwait run` with no waits given: a wait for each thing that the command changes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
-from ciwait.config.release import for_health_alone
 from ciwait.config.skips import is_skipped
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.added_waits import AddedWaits, wait_for
 from ciwait.engine.goals.all_workloads import WORKLOAD_KINDS, no_workloads, place_of
 from ciwait.engine.goals.changed_object import ChangedObject
-from ciwait.engine.goals.command_watch import DONE, CommandWatch
+from ciwait.engine.goals.command_watch import CommandWatch
 from ciwait.engine.goals.goal import Look
 from ciwait.model.assessment import Assessment
-from ciwait.model.kinds import POD
+from ciwait.model.errors import rejects_credentials
+from ciwait.model.kinds import POD, Kind
 from ciwait.model.objects import Obj
-from ciwait.model.plan import HELM_RELEASE, Wait
+from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.words import counted
 from ciwait.model.workloads import is_workload
@@ -24,7 +23,6 @@ from ciwait.rules.objects.readiness import readiness
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.changes import (
     Baseline,
-    helm_release_of,
     is_controlled,
     is_helm_hook,
     of_the_same_releases,
@@ -53,18 +51,22 @@ class CommandChanges(CommandWatch):
         super().__init__(deploy)
         self._template, self._skips, self._added, self._all = template, skips, added, all
         self._changed: dict[tuple[str, str], Obj] = {}  # a rollback does not take one out again
-        self._is_blind = False  # no kind of workload may be read
+        self._is_blind = False  # it cannot tell which workloads the command changes
 
     def depends_on(self, query: Query) -> bool:
         return self._is_blind
 
     def _read(self, look: Look) -> list[Obj] | None:
         snapshot, namespace = look.snapshot, look.cluster.namespace
-        others = filter(None, (snapshot.kind_of(*name) for name in (*_RELEASERS, *_TRAFFIC)))
-        queries = [query_for(self._template, k, namespace) for k in (*WORKLOAD_KINDS, *others, POD)]
+        deciding = (*WORKLOAD_KINDS, *_served(_RELEASERS, look))
+        kinds = (*deciding, *_served(_TRAFFIC, look), POD)
+        queries = [query_for(self._template, kind, namespace) for kind in kinds]
         self.query = queries[0]
         answers = [snapshot.find(query) for query in queries]
-        self._is_blind = all(found is None for found in answers[: len(WORKLOAD_KINDS)])
+        # A role may leave a kind out. A token that expires hides one that the role has.
+        self._is_blind = all(found is None for found in answers[: len(WORKLOAD_KINDS)]) or any(
+            rejects_credentials(snapshot.refusals.get(query)) for query in queries[: len(deciding)]
+        )
         if self._is_blind:
             return None
         live = [obj for found in answers for obj in found or () if not obj.deleting]
@@ -138,18 +140,5 @@ class CommandChanges(CommandWatch):
             self._added.add_found(obj, self._template, look, goal)
 
 
-class ReleaseChanges(CommandChanges):
-    """With `--release`, whose own wait begins once the command has ended and judges the rest."""
-
-    def __init__(
-        self, release: Wait, skips: Sequence[str], added: AddedWaits, deploy: Deploy
-    ) -> None:
-        template = replace(for_health_alone(release), resource=HELM_RELEASE)
-        super().__init__(template, skips, added, deploy, all=False)
-
-    def _may_be_gated(self, obj: Obj) -> bool:
-        is_its_own = is_helm_hook(obj) or helm_release_of(obj) == self._template.release
-        return is_its_own and super()._may_be_gated(obj)
-
-    def _after_success(self, objects: Sequence[Obj], before: Baseline, look: Look) -> Assessment:
-        return DONE
+def _served(names: Sequence[tuple[str, str]], look: Look) -> list[Kind]:
+    return [kind for name in names if (kind := look.snapshot.kind_of(*name))]

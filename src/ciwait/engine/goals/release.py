@@ -7,6 +7,7 @@ from functools import partial
 
 from ciwait.config.helm_record import UnreadableRecord
 from ciwait.config.release import asks_for_more_than_health, for_health_alone, read_templates
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.added_waits import AddedWaits
 from ciwait.engine.goals.goal import Goal, GoalOf, Look
 from ciwait.engine.goals.helm_records import HelmRecords, RecordsDenied
@@ -27,11 +28,13 @@ _WITHOUT_THE_RECORD = Detail(
 
 
 class HelmRelease(Goal):
-    def __init__(self, wait: Wait, skips: Sequence[str], added: AddedWaits, namespace: str) -> None:
+    def __init__(
+        self, wait: Wait, skips: Sequence[str], added: AddedWaits, namespace: str, deploy: Deploy
+    ) -> None:
         """`namespace`: the context's."""
         self._namespace = wait.namespace or namespace
         self._wait = replace(wait, namespace=self._namespace)
-        self._skips, self._added = skips, added
+        self._skips, self._added, self._deploy = skips, added, deploy
         self._wanted = int(wait.revision) if wait.revision else None
         self._gated = Gated(HelmRecords(wait.release or "", self._namespace))
         self._objects: Sequence[Wait] = ()
@@ -56,6 +59,9 @@ class HelmRelease(Goal):
     def _assess(self, look: Look) -> Assessment | None:
         records = self._gated.records
         newest = records.newest(look)
+        if self._gated.number is None and self._deploy.succeeded_at > 0:
+            # What was read while the command ran may not have its revision yet.
+            look.snapshot.require_read_since(self._deploy.succeeded_at)
         if newest is None:
             message = f"Helm has no record of it in namespace {self._namespace}"
             return Assessment("absent", message, Cause.NOT_FOUND)

@@ -8,7 +8,7 @@ from ciwait.kube.asking.exchange import PATIENCE, exchange
 from ciwait.kube.asking.service_proxy import NotRelayed, Obstacle, send_by_proxy
 from ciwait.kube.client import Client
 from ciwait.kube.failures import NETWORK_ERRORS, reason_for
-from ciwait.model.errors import ClusterError
+from ciwait.model.errors import ClusterError, rejects_credentials
 from ciwait.model.questions import Answer, Get, Route
 
 _FIRST_PATIENCE = 5  # behind a firewall, the proxy hangs for minutes
@@ -23,6 +23,8 @@ def ask_in_cluster(get: Get, route: Route, before: Answer | None, client: Client
         answer = _by_port_forward(get, route, client, at)
         if isinstance(answer, Answer):
             return replace(answer, forwarded=why)
+        if problem := _why_shut_out(answer, client):
+            return Answer(at, problem=problem)
         denied = is_the_only_way and answer.obstacle is Obstacle.DENIED
         denied = denied and is_lasting(client, has_just_worked=has_just_worked)
         return Answer(at, problem=f"{why}, and a port-forward failed: {answer}", denied=denied)
@@ -36,17 +38,30 @@ def ask_in_cluster(get: Get, route: Route, before: Answer | None, client: Client
     if isinstance(answer, Answer):
         why = "the proxy would not pass on its headers"
         return forwarded(why, is_the_only_way=True) if needs_tunnel else answer
+    if problem := _why_shut_out(answer, client):
+        return Answer(at, problem=problem)
     match answer.obstacle:
         case Obstacle.NO_TARGET:
             return Answer(at, problem=str(answer))
         case Obstacle.REFUSED:
             hidden = _is_only_on_loopback(plain, route, client)
             return Answer(at, problem="connection refused", only_on_loopback=hidden)
-        case Obstacle.BLOCKED:
+        case Obstacle.BLOCKED | Obstacle.UNAUTHORIZED:
             why = f"the proxy did not get through ({answer})"
             return forwarded(why, is_the_only_way=needs_tunnel)
         case Obstacle.DENIED:
             return forwarded("the proxy may not be used", is_the_only_way=True)
+
+
+def _why_shut_out(failure: NotRelayed, client: Client) -> str:
+    """A request for the server itself renews a token, or says when it expired."""
+    try:
+        if failure.obstacle is Obstacle.UNAUTHORIZED:
+            client.ping()
+    except ClusterError as error:
+        if rejects_credentials(error):
+            return f"the server rejects the credentials: {error}"
+    return ""
 
 
 def _is_only_on_loopback(get: Get, route: Route, client: Client) -> bool:

@@ -24,6 +24,7 @@ from ciwait.model.shapes import as_text
 
 _DATA, _ERRORS = 0, 1  # a message's first byte is its channel
 _PORT_BYTES = 2  # each channel begins with the port's number
+_REFUSALS = {401: Obstacle.UNAUTHORIZED, 403: Obstacle.DENIED}
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def _upgraded(transport: Transport, route: Route, timeout: float) -> HTTPRespons
         return response
     with closing(response):
         message = as_text(status_object(response.read(1 << 14)).get("message"))
-    obstacle = Obstacle.DENIED if response.status == 403 and message else Obstacle.BLOCKED
+    obstacle = _REFUSALS.get(response.status, Obstacle.BLOCKED) if message else Obstacle.BLOCKED
     raise NotRelayed(obstacle, message or f"the upgrade was answered with {response.status}")
 
 

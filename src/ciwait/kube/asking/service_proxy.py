@@ -18,6 +18,7 @@ _LARGEST_STATUS = 1 << 14
 
 class Obstacle(Enum):
     DENIED = auto()
+    UNAUTHORIZED = auto()  # by the server, or by an app that is an API server itself
     REFUSED = auto()  # nothing listens on the pod's address
     NO_TARGET = auto()  # a Service with no endpoint, or a pod that has gone
     BLOCKED = auto()  # a firewall or a mesh, so a port-forward may do better
@@ -71,6 +72,8 @@ def _start_unless_the_servers(response: HTTPResponse) -> bytes:
     # An app may be an API server itself.
     if not status or (response.status in (403, 404) and not about_the_way):
         return start
+    if response.status == 401:
+        raise NotRelayed(Obstacle.UNAUTHORIZED, message)
     if response.status == 403:
         raise NotRelayed(Obstacle.DENIED, message)
     if response.status in (400, 404, 429):
