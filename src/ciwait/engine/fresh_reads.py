@@ -44,6 +44,9 @@ class FreshReads:
         answers = cluster.contacted or (cluster.api.has_worked and not cluster.out_of_reach)
         if not answers and now >= cluster.opened_at + self._connect_timeout:
             return True
+        if not answers:
+            limit = min(deadline or inf, cluster.opened_at + self._connect_timeout)
+            _retry_first_contact(tracker, limit, now)
         # Checking once must allow for a slow first contact, such as a login plugin's.
         if now < deadline or not (cluster.contacted or deadline or cluster.last_error):
             return False
@@ -80,6 +83,17 @@ class FreshReads:
             read.waiters.add(tracker)
             confirmed = False
         return confirmed
+
+
+def _retry_first_contact(tracker: Tracker, limit: float, now: float) -> None:
+    """The first connection may be frozen, so a long silence gets one more try in time."""
+    if now < limit - _SLOW:
+        return
+    for read in tracker.latest.subscriptions:
+        if not read.lost and read.began_before(limit - 2 * _SLOW):
+            tracker.cluster.api.drop_idle_connections()
+            read.try_afresh(now)
+            read.waiters.add(tracker)
 
 
 def _too_slow_at(read: Subscription[Any], *, answers: bool) -> float:

@@ -190,7 +190,8 @@ class Lifecycle:
             next_line = inf if is_quiet else self._progress.waiting(tracker, now)
             return min(again, tracker.outlook.limit, next_line)
         since = max(ending.timer, tracker.latest.timer, self._waits.deploy.succeeded_at)
-        if ending.status != "error" and not self._fresh.confirm(tracker, since):
+        is_certain = ending.status == "error" or tracker.goal.given_up_at < inf
+        if not is_certain and not self._fresh.confirm(tracker, since):
             return self._unconfirmed(tracker, now)
         self._end(tracker, ending, now)
         return now + LOOK_AGAIN if tracker.life.phase is Phase.EXPLAINING else again

@@ -5,6 +5,7 @@ import gzip
 
 import pytest
 
+from ciwait.model.errors import ApiError
 from tests.support.deploys import V2, annotated, blames, everything, remarks, statuses
 from tests.support.helm_records import SECRET_VALUE, hook, record, stored
 from tests.support.manifests import config_map, deployment, job, resource
@@ -64,6 +65,16 @@ def test_a_failed_hook_leads_with_its_log_though_the_old_version_is_live(ciwait,
     assert "Deployment/web" not in run.waits
     assert "--skip" not in run.log
     assert SECRET_VALUE not in everything(run)
+
+
+def test_a_failed_hook_is_reported_though_it_cannot_be_read_again(ciwait, cluster, site):
+    migrate = job("migrate", play=crashes(after=5, log=LOG))
+    site.apply(record(1, "pending-install", HEALTHY, hooks=[hook(migrate, "Running")]))
+    site.apply(migrate)
+    cluster.after(2, cluster.faults.fail, "Job", error=ApiError(500, "etcd is slow"))
+    cluster.after(6, site.apply, record(1, "failed", HEALTHY, hooks=[hook(migrate, "Failed")]))
+    run = ciwait(SHOP).finish(1)
+    assert (statuses(run)["Job/migrate"], LOG in run.junit) == ("failed", True)
 
 
 def test_hooks_that_are_gone_have_their_recorded_results(ciwait, site):

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import inf
 
 from ciwait.config.helm_record import UnreadableRecord
 from ciwait.engine.goals.goal import Look
@@ -66,10 +67,11 @@ class ReleasedHook(Objects):
             return live
         # An older one is the previous revision's, which Helm is about to replace.
         is_there = any((each.obj.created or 0) >= revision.created for each in live.findings)
+        is_given_up = phase is HookPhase.FAILED or revision.status is RevisionStatus.FAILED
+        self.given_up_at = min(self.given_up_at, look.now) if is_given_up else inf
         if is_there and live.state == "failed":
             return _without_notes(live)
-        if phase is HookPhase.FAILED or revision.status is RevisionStatus.FAILED:
-            self.given_up_at = min(self.given_up_at, look.now)
+        if is_given_up:
             return (_failed_by_its_fault(live) if is_there else None) or _given_up(live, is_there)
         return live if is_there else Assessment("waiting", "running, as Helm recorded")
 
