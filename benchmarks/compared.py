@@ -13,6 +13,7 @@ from tests.e2e.unproven import BAD_ONCE_READY, GOOD_ONCE_PROVEN
 from tests.e2e.workloads import web
 from tests.support.wiring import autoscaler, service
 
+MANIFESTS = "manifests.yaml"  # in a gate: a file of all that is deployed
 _WEB = web(ports=[{"name": "http", "containerPort": 8080}])
 _WIRING = [
     Scenario(
@@ -32,7 +33,7 @@ _WIRING = [
     Scenario(
         "higher-minimum",
         [_WEB, autoscaler(minimum=3)],
-        gate="deployment/web hpa/web",
+        gate=f"-f {MANIFESTS}",
         earlier=(Earlier([_WEB, autoscaler(minimum=1)], serving()),),
         works=serving(count=3),
         seconds=30,

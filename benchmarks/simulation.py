@@ -24,6 +24,8 @@ def main():
                 wrong.append(seed)
                 problem = error if isinstance(error, AssertionError) else traceback.format_exc()
                 print(f"FAILED {problem}: {trial}", flush=True)
+        if (done := seed - options.seed + 1) % 50 == 0:
+            print(f"{done} of {options.deploys} done", flush=True)
     print(", ".join(f"{count} rightly exit {code}" for code, count in sorted(codes.items())))
     print(f"FAILED seeds {wrong}" if wrong else "no wrong verdict, hang or missing report")
     return bool(wrong)

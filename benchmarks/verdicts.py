@@ -22,7 +22,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.compared import COMPARED
+from benchmarks.compared import COMPARED, MANIFESTS
 from tests.e2e.stage import Stage, concurrently, e2e_cluster
 from tests.support import binaries
 from tests.support.runner import COMMAND
@@ -114,8 +114,13 @@ def with_ciwait_and_kubectl(cluster, scenario, timeout):
         [binaries.find("kubectl"), *shlex.split(text)]
         for text in scenario.kubectl or usual_kubectl(scenario)
     ]
-    commands = {"ciwait": [[*COMMAND, *shlex.split(scenario.gate)]], "kubectl": kubectl}
     with Stage(cluster) as stage, ThreadPoolExecutor() as pool:
+        manifests = cluster.folder / f"{stage.namespace}.yaml"
+        manifests.write_text(yaml.safe_dump_all(scenario.deploy))
+        arguments = [
+            manifests if each == MANIFESTS else each for each in shlex.split(scenario.gate)
+        ]
+        commands = {"ciwait": [[*COMMAND, *arguments]], "kubectl": kubectl}
         stage.set_up(scenario, stage.apply)
         sightings = look_for_fault(stage, scenario)
         stage.apply(scenario.deploy)

@@ -126,3 +126,12 @@ def test_trouble_that_is_over_is_not_blamed_for_a_silent_server(ciwait, cluster,
     cluster.after(10, cluster.faults.delay, by=1000)
     run = ciwait("pod/web", "--timeout=20s").finish(4)
     assert run.wait.message == "the cluster is out of reach: no answer"
+
+
+@pytest.mark.parametrize(("timeout", "second_try"), [("15s", 10), ("5m", 25)])
+def test_a_frozen_first_request_gets_a_second_try(ciwait, cluster, site, timeout, second_try):
+    site.create(config_map("settings"))
+    cluster.faults.delay(by=1000)
+    cluster.after(1, cluster.faults.heal)
+    run = ciwait.start("cm/settings", f"--timeout={timeout}")
+    assert run.finish(0).seconds == pytest.approx(second_try, abs=1)

@@ -88,12 +88,11 @@ class VirtualReading:
                 raise error
             self.post(Trouble(error))
             yield RETRY
-        self.api.has_worked = True
 
     def load(self, subject, look):
         """Post what `look()` gives, subject to the cluster's faults."""
         yield from self.connect(subject)
         began, value = self.api.clock.now() - LATENCY, look()
         yield self.cluster.faults.delay_for(subject)
-        self.progress_at = self.api.clock.now()
+        self.progress_at, self.api.has_worked = self.api.clock.now(), True
         self.post(Loaded(value, began))
