@@ -55,3 +55,19 @@ def test_polls_slow_down_as_they_grow_in_number():
     for _ in range(500):
         threads.submit(lambda: None, 3600)
     assert threads.pause(1) == 10
+
+
+def test_a_queued_job_is_tried_again_when_the_one_before_it_leaves_no_thread(monkeypatch):
+    threads, may_end, done = Threads(most_working=1), threading.Event(), threading.Event()
+    threads.submit(may_end.wait)
+    threads.submit(done.set)
+    start, refusals = threading.Thread.start, [RuntimeError("can't start new thread")]
+
+    def start_unless_refused(thread):
+        if refusals:
+            raise refusals.pop()
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_unless_refused)
+    may_end.set()
+    assert done.wait(30)

@@ -90,7 +90,7 @@ class ClusterSnapshot:
         return cast("list[Event]", list(self._read(store, index.ABOUT, uid)))
 
     def is_overdue(self, query: Query) -> bool:
-        store = self._cluster.store_for(query, self._listener)
+        store = self._cluster.stores.find(query, self._listener)
         if store is None:
             self.loading = True
             return False
@@ -151,7 +151,7 @@ class ClusterSnapshot:
 
     def _store(self, query: Query) -> Store | None:
         if query not in self._stores:
-            store = self._cluster.store_for(query, self._listener)
+            store = self._cluster.stores.find(query, self._listener)
             if store is None:
                 self.loading = True
             elif not self._usable(store):

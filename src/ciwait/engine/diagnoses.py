@@ -1,6 +1,7 @@
 """Completes the diagnosis of a wait that has ended badly."""
 
 from dataclasses import replace
+from functools import partial
 
 from ciwait.engine.evidence import MOST_WAITS, evidence_of
 from ciwait.engine.fault_logs import FaultLogs
@@ -49,24 +50,12 @@ def _diagnoses(
     if assessment is None or query is None:
         return (_without_objects(tracker),)
     faults, awaited = _faults(tracker), tracker.outlook.put_off_for
+    case_with = partial(Case, tracker.wait, query, tracker.cluster.context, assessment, faults)
     if ending.status == "error":
-        known = Case(
-            tracker.wait,
-            query,
-            tracker.cluster.context,
-            assessment,
-            faults,
-            logs.excerpts(tracker),
-            NoLookups(),
-        )
+        known = case_with(logs.excerpts(tracker), NoLookups())
         return (_without_objects(tracker), *_last_seen(known, look))
     logs_are_in = logs.complete(tracker, faults, look.now)
-    case = Case(
-        tracker.wait,
-        query,
-        tracker.cluster.context,
-        assessment,
-        faults,
+    case = case_with(
         logs.excerpts(tracker),
         lookups,
         ending.how,

@@ -1,9 +1,10 @@
 """Warns of each fault, and fetches a dying container's log while it is still there."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass, field
 from math import inf
 
+from ciwait.cache.one_off_reads import OneOffReads
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
 from ciwait.kube.logs import ExcerptRead
@@ -17,7 +18,6 @@ from ciwait.rules.diagnosis.roles import POD_LOGS, denial
 from ciwait.rules.pods.lineage import Lineage, lineage
 from ciwait.rules.pods.messages import gist
 
-_AT_ONCE = 8
 _LINES_TO_CHOOSE_FROM = 2000
 _MOST_GROUPS = 8
 _WARNING_PATIENCE = 2
@@ -42,7 +42,6 @@ class _Logs:
 
 @dataclass(slots=True)
 class _Fetch:
-    owner: "FaultLogs"
     tracker: Tracker
     request: LogRequest
     log: _FaultLog
@@ -50,7 +49,6 @@ class _Fetch:
 
     def receive(self, update: Update) -> None:
         request, log = self.request, self.log
-        self.owner.fetch_ended()
         log.pending = False
         excerpt = LogExcerpt(request.pod, request.container)
         if isinstance(update, Loaded):
@@ -75,12 +73,11 @@ class FaultLogs:
     def __init__(self, progress: ProgressLog) -> None:
         self._progress = progress
         self._logs: defaultdict[Tracker, _Logs] = defaultdict(_Logs)
-        self._queued: deque[_Fetch] = deque()
-        self._running = 0
+        self._reads = OneOffReads()
 
     @property
     def busy(self) -> bool:
-        return bool(self._running)
+        return self._reads.busy
 
     def gather(self, tracker: Tracker, now: float) -> float:
         """Returns when to call again, if a warning is waiting for its log."""
@@ -164,18 +161,8 @@ class FaultLogs:
         )
         first_runs = self._logs[tracker].first_runs
         first = first_runs.setdefault(lineage(fault), _FaultLog()) if fault.failures else None
-        self._queued.append(_Fetch(self, tracker, request, log, first))
-        self._start_next()
-
-    def fetch_ended(self) -> None:
-        self._running -= 1
-        self._start_next()
-
-    def _start_next(self) -> None:
-        while self._queued and self._running < _AT_ONCE:
-            self._running += 1
-            fetch = self._queued.popleft()
-            fetch.tracker.cluster.start(ExcerptRead(fetch.request), fetch)
+        fetch = _Fetch(tracker, request, log, first)
+        self._reads.add(tracker.cluster, ExcerptRead(request), fetch.receive)
 
 
 def _last_words(excerpt: LogExcerpt | None) -> str:

@@ -41,14 +41,16 @@ class FreshReads:
     def hopeless(self, tracker: Tracker, deadline: float, now: float) -> bool:
         """Is it time to stop waiting for the cluster to answer? Each read gets a last try first."""
         cluster = tracker.cluster
-        answers = cluster.contacted or (cluster.api.has_worked and not cluster.out_of_reach)
-        if not answers and now >= cluster.opened_at + self._connect_timeout:
+        answers = cluster.contact.was_made or (cluster.api.has_worked and not cluster.out_of_reach)
+        if not answers and now >= cluster.contact.sought_since + self._connect_timeout:
             return True
         if not answers:
             limit = min(deadline or inf, cluster.opened_at + self._connect_timeout)
             _retry_first_contact(tracker, limit, now)
         # Checking once must allow for a slow first contact, such as a login plugin's.
-        if now < deadline or not (cluster.contacted or deadline or cluster.last_error):
+        if now < deadline or not (
+            cluster.contact.was_made or deadline or cluster.contact.last_error
+        ):
             return False
         if tracker.goal.kind_lost_at > deadline + _FAILING:
             return True  # discovery keeps listing a kind whose every read is a 404

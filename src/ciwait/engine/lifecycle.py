@@ -1,25 +1,21 @@
 """Moves one wait along: asks the policy what its assessment means, and acts on the answer."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING
 
 from ciwait.engine.activity import Activity
 from ciwait.engine.cures import Cures
 from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.followed_logs import FollowedLogs
 from ciwait.engine.fresh_reads import FreshReads
-from ciwait.engine.goals.refusals import refusal
 from ciwait.engine.judge import Judge
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.phase import Phase
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.model.assessment import Assessment, merge
+from ciwait.engine.wait_end import WaitEnd
+from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
-from ciwait.model.errors import rejects_credentials, status_of
-from ciwait.model.options import RunOptions
 from ciwait.rules.policy.deadlines import (
     DEFAULT_WINDOW,
     Ending,
@@ -29,9 +25,6 @@ from ciwait.rules.policy.deadlines import (
     limits_of,
 )
 from ciwait.rules.policy.patience import Decision, Patience, decide_patience, progress_line
-
-if TYPE_CHECKING:
-    from ciwait.engine.diagnoses import Explainer
 
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
@@ -45,25 +38,18 @@ class Lifecycle:
         waits: OtherWaits,
         fresh: FreshReads,
         progress: ProgressLog,
-        options: RunOptions,
+        fault_logs: FaultLogs,
+        ends: WaitEnd,
     ) -> None:
-        self.explaining: set[Tracker] = set()
         self.on_last_read: set[Tracker] = set()
         self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
         self._cures, self._activity = Cures(waits), Activity(judge, progress)
-        self._fault_logs, self._followed_logs = FaultLogs(progress), FollowedLogs(progress)
-        self._saves_evidence = options.saves_evidence
-        self._passed_explicitly: set[Tracker] = set()
+        self._fault_logs, self._followed_logs = fault_logs, FollowedLogs(progress)
+        self._ends = ends
 
     @property
     def output_due(self) -> bool:
         return self._followed_logs.catching_up or self._fault_logs.busy
-
-    @cached_property
-    def _explainer(self) -> "Explainer":
-        from ciwait.engine.diagnoses import Explainer  # a green run never needs it
-
-        return Explainer(self._fault_logs, saves_evidence=self._saves_evidence)
 
     def observe(self, tracker: Tracker, now: float) -> None:
         if tracker.life.phase is Phase.EXPLAINING:
@@ -78,14 +64,14 @@ class Lifecycle:
             if tracker.life.phase is Phase.PASSED and assessment.state != "ready":
                 tracker.life.turn_back()
                 tracker.outlook.message = f"turned back: {assessment.message}"
-                self._passed_explicitly.discard(tracker)
+                self._ends.take_back(tracker)
                 self._progress.waiting(tracker, now, at_once=True)
         self._waits.update(tracker, now)
 
     def advance(self, tracker: Tracker, now: float) -> float:
         """Returns when to call again, if nothing changes before."""
         if tracker.life.phase is Phase.EXPLAINING:
-            return self._explain(tracker, now)
+            return inf if self._ends.explain(tracker, now) else now + LOOK_AGAIN
         if self._awaits_last_read(tracker, now):
             self.on_last_read.add(tracker)
             return now + LOOK_AGAIN
@@ -97,7 +83,7 @@ class Lifecycle:
             self._progress.warn(tracker, warning)
         again = min(tracker.latest.wake_at, self._fault_logs.gather(tracker, now))
         if tracker.life.phase is Phase.PASSED:
-            self._close_if_for_good(tracker, assessment)
+            self._ends.close_if_for_good(tracker, assessment)
             return again
         return self._decide(tracker, assessment, now, again)
 
@@ -114,40 +100,11 @@ class Lifecycle:
                 self._progress.say(tracker, "note", "judged again, as the command succeeded")
             if may_be_cured or life.phase is Phase.PASSED:
                 life.reopen()
-                tracker.diagnoses, tracker.evidence = (), ()
-                self.explaining.discard(tracker)
+                self._ends.take_back(tracker)
                 self._waits.update(tracker, now)
             if tracker.goal.only_adds_waits:
                 tracker.latest.presence = Presence()  # its creation window opens now
             tracker.touch()
-
-    def skip(self, tracker: Tracker, why: str, now: float) -> None:
-        tracker.outlook.message = why
-        self._end(tracker, Ending("skipped"), now)
-
-    def give_up(self, tracker: Tracker, now: float) -> None:
-        holdup, error = tracker.cluster.api.holdup(), tracker.cluster.last_error
-        if error and rejects_credentials(error) and not holdup:
-            tracker.outlook.message, cause = refusal(error, "").message, Cause.CREDENTIALS
-        else:
-            if not tracker.cluster.out_of_reach and status_of(error) != 404:
-                error = None  # that trouble is over
-            tracker.outlook.message = (
-                f"the cluster is out of reach: {holdup or error or 'no answer'}"
-            )
-            cause = Cause.CLUSTER_UNREACHABLE
-        self._end(tracker, Ending("error", cause=cause), now)
-
-    def close_explicit_waits(self) -> None:
-        """After a whole turn, when every wait on an object has seen the same change."""
-        passed = self._passed_explicitly
-        if not passed or any(tracker.loading for tracker in passed):
-            return  # a pass that is being read again is about an older state of the object
-        if any(t.assessment is None and t.wait.checks for t in self._waits.open):
-            return
-        for tracker in [t for t in passed if not self._waits.shares_an_unmet_object(t)]:
-            tracker.life.close()
-            passed.remove(tracker)
 
     def close(self) -> None:
         self._followed_logs.close()
@@ -193,7 +150,7 @@ class Lifecycle:
         is_certain = ending.status == "error" or tracker.goal.given_up_at < inf
         if not is_certain and not self._fresh.confirm(tracker, since):
             return self._unconfirmed(tracker, now)
-        self._end(tracker, ending, now)
+        self._ends.end(tracker, ending, now)
         return now + LOOK_AGAIN if tracker.life.phase is Phase.EXPLAINING else again
 
     def _patience(self, tracker: Tracker, assessment: Assessment, now: float) -> Patience:
@@ -216,64 +173,7 @@ class Lifecycle:
             deployed_at=self._waits.deploy.ended_at,
         )
 
-    def _end(self, tracker: Tracker, ending: Ending, now: float) -> None:
-        tracker.life.end(ending, now)
-        self._passed_explicitly.discard(tracker)
-        self._waits.update(tracker, now)
-        self._fault_logs.gather(tracker, now)
-        if tracker.life.phase is Phase.EXPLAINING:
-            self._end_badly(tracker, ending, now)
-        elif tracker.goal.only_adds_waits and ending.status == "passed":
-            if tracker.outlook.message:
-                tracker.cluster.say_once("note", tracker.outlook.message)
-        elif ending.status == "passed" and self._waits.deploy.is_under_way:
-            self._progress.say(
-                tracker, "waiting", f"{tracker.outlook.message}; the command is still running"
-            )
-        else:
-            assessment = tracker.assessment
-            message = "; ".join(
-                (tracker.outlook.message, *(assessment.notes if assessment else ()))
-            )
-            self._progress.say(tracker, ending.status, message, len(self._waits.open))
-            if assessment and tracker.life.phase is Phase.PASSED:
-                self._close_if_for_good(tracker, assessment)
-
-    def _end_badly(self, tracker: Tracker, ending: Ending, now: float) -> None:
-        assessment, outlook = tracker.assessment, tracker.outlook
-        if (
-            ending.status in ("failed", "unfinished")
-            and assessment
-            and assessment.state != "failed"
-            and assessment.faults
-        ):
-            outlook.message = merge(fault for _, fault in assessment.faults)[0][0].cause.label
-        outlook.message, *outlook.output = outlook.message.splitlines() or [""]
-        if tracker.wait.blocking:
-            self._waits.fail(now)
-        else:
-            self._progress.warn(tracker, "not blocking, so the run goes on")
-        self._progress.say(tracker, ending.status, outlook.message)
-        self.explaining.add(tracker)
-        self._explain(tracker, now)
-
-    def _close_if_for_good(self, tracker: Tracker, assessment: Assessment) -> None:
-        if tracker.goal.only_adds_waits or self._waits.deploy.is_under_way:
-            return
-        if tracker.wait.goal == "deleted" or assessment.final:
-            tracker.life.close()
-            self._passed_explicitly.discard(tracker)
-        elif tracker.wait.goal == "exists":
-            self._passed_explicitly.add(tracker)
-
-    def _explain(self, tracker: Tracker, now: float) -> float:
-        if not self._explainer.explain(tracker, self._judge.look(tracker, now)):
-            return now + LOOK_AGAIN
-        tracker.life.close()
-        self.explaining.remove(tracker)
-        return inf
-
     def _unconfirmed(self, tracker: Tracker, now: float) -> float:
         if self._fresh.hopeless(tracker, self._waits.deadline(tracker), now):
-            self.give_up(tracker, now)
+            self._ends.give_up(tracker, now)
         return now + LOOK_AGAIN

@@ -12,6 +12,7 @@ from ciwait.cache.inbox import Inbox
 from ciwait.engine.command import DeployCommand
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.expression_time import ExpressionTime, RunStopped
+from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.fresh_reads import FreshReads
 from ciwait.engine.goals.choice import Goals
 from ciwait.engine.goals.goal import GoalOf
@@ -24,6 +25,7 @@ from ciwait.engine.results import wait_result
 from ciwait.engine.run_end import RunEnd
 from ciwait.engine.timers import Timers
 from ciwait.engine.tracker import Judgement, Tracker
+from ciwait.engine.wait_end import WaitEnd
 from ciwait.expr.effort import metered_by
 from ciwait.kube.api import ClusterApi
 from ciwait.model.clock import Clock
@@ -73,8 +75,12 @@ class Run:
         self._goals = Goals(plan, self._clusters, deploy)
         fresh = FreshReads(options.connect_timeout)
         judge = Judge(plan, progress, self._waits.rollouts, deploy, self._add_wait, audience.hide)
-        self._lifecycle = Lifecycle(judge, self._waits, fresh, progress, options)
-        self._end = RunEnd(self._trackers, self._waits, self._lifecycle, fresh)
+        logs = FaultLogs(progress)
+        self._ends = ends = WaitEnd(
+            judge, self._waits, progress, logs, saves_evidence=options.saves_evidence
+        )
+        self._lifecycle = Lifecycle(judge, self._waits, fresh, progress, logs, ends)
+        self._run_end = RunEnd(self._trackers, self._waits, self._lifecycle, ends, fresh)
         self._rest_until = 0.0
         self._stopped = False
         self._expression_time = ExpressionTime(
@@ -97,7 +103,7 @@ class Run:
         self._start_reads()
         when_idle()
         next_report = self._options.progress_interval or inf
-        while not self._stopped and not self._end.is_over(now := self._clock.now()):
+        while not self._stopped and not self._run_end.is_over(now := self._clock.now()):
             self._start_reads()
             if now >= next_report:
                 self._report_outstanding(now)
@@ -105,7 +111,7 @@ class Run:
             self._audience.flush()
             self._take_news(min(next_report, self._timers.next))
             self._turn()
-        return self._end.result()
+        return self._run_end.result()
 
     def close(self) -> tuple[WaitResult, ...]:
         self._lifecycle.close()
@@ -147,7 +153,7 @@ class Run:
 
     def _skip_if_asked(self, tracker: Tracker) -> None:
         if tracker.wait.skip:
-            self._lifecycle.skip(tracker, tracker.wait.skip, self._clock.now())
+            self._ends.skip(tracker, tracker.wait.skip, self._clock.now())
 
     def _track(self, wait: Wait, goal_of: GoalOf, began_at: float) -> Tracker:
         names = chain([wait.name], (f"{wait.name} ({number})" for number in count(2)))
@@ -169,7 +175,7 @@ class Run:
 
     def _take_news(self, until: float) -> None:
         awake = max(self._clock.now(), self._rest_until)
-        longest = LOOK_AGAIN if self._end.decided_at < inf else _LONGEST_SLEEP
+        longest = LOOK_AGAIN if self._run_end.decided_at < inf else _LONGEST_SLEEP
         until = awake if self._touched else min(until, awake + longest)
         for recipient, update in self._inbox.take(self._rest_until, until):
             recipient.receive(update)
@@ -202,7 +208,7 @@ class Run:
             self._lifecycle.observe(tracker, now)
         for tracker in batch:
             self._timers.set(tracker, self._lifecycle.advance(tracker, now))
-        self._lifecycle.close_explicit_waits()
+        self._ends.close_explicit_waits()
         if self._command and not self._deploy.has_begun:
             self._start_command(self._command)
         cost = self._clock.now() - now

@@ -7,6 +7,7 @@ from ciwait.engine.fresh_reads import FreshReads
 from ciwait.engine.lifecycle import Lifecycle
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.tracker import Tracker
+from ciwait.engine.wait_end import WaitEnd
 from ciwait.model.records import Result
 from ciwait.rules.policy.deadlines import result_of
 
@@ -20,22 +21,19 @@ class RunEnd:
         trackers: Sequence[Tracker],
         waits: OtherWaits,
         lifecycle: Lifecycle,
+        ends: WaitEnd,
         fresh: FreshReads,
     ) -> None:
         self.decided_at = inf
-        self._trackers, self._waits, self._lifecycle, self._fresh = (
-            trackers,
-            waits,
-            lifecycle,
-            fresh,
-        )
+        self._trackers, self._waits, self._fresh = trackers, waits, fresh
+        self._lifecycle, self._ends = lifecycle, ends
 
     def is_over(self, now: float) -> bool:
         if self._waits.open and not self._waits.run_has_failed:
             self.decided_at = inf
             return False
         self.decided_at = min(self.decided_at, now)
-        if self._lifecycle.explaining:
+        if self._ends.explaining:
             return False
         unfinished = [t for t in self._trackers if t.life.is_open]
         if any(t in self._lifecycle.on_last_read or self._must_end_first(t) for t in unfinished):
@@ -50,7 +48,7 @@ class RunEnd:
     def result(self) -> Result:
         blocking = [tracker for tracker in self._trackers if tracker.wait.blocking]
         # With nothing blocking, a cluster that was never reached must still not be green.
-        blind = [tracker for tracker in self._trackers if not tracker.cluster.contacted]
+        blind = [tracker for tracker in self._trackers if not tracker.cluster.contact.was_made]
         return result_of(tracker.life.status for tracker in blocking or blind)
 
     def _must_end_first(self, tracker: Tracker) -> bool:
@@ -74,7 +72,7 @@ class RunEnd:
         deadline = max(self._waits.latest_deadline, self.decided_at)
         for tracker in in_doubt:
             if self._fresh.hopeless(tracker, deadline, now):
-                self._lifecycle.give_up(tracker, now)
+                self._ends.give_up(tracker, now)
         return not in_doubt
 
 

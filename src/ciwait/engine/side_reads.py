@@ -1,10 +1,10 @@
 """Reads that are made once, a few at a time, for a wait that has already ended."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ciwait.cache.one_off_reads import OneOffReads
 from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.tracker import Tracker
 from ciwait.kube.api import Read
@@ -14,44 +14,30 @@ from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 
-_AT_ONCE = 8
-
 
 @dataclass(slots=True)
 class _Answer:
-    owner: "SideReads"
     tracker: Tracker  # the first that asked
-    read: Read
     is_in: bool = False
     value: Any = None  # None if it could not be read
 
     def receive(self, update: Update) -> None:
         self.is_in, self.value = True, update.value if isinstance(update, Loaded) else None
         self.tracker.touch()
-        self.owner.start_next(ended=1)
 
 
 class SideReads:
     def __init__(self) -> None:
         self._answers: dict[object, _Answer] = {}
-        self._queued: deque[_Answer] = deque()
-        self._running = 0
+        self._reads = OneOffReads()
 
     def ask(self, tracker: Tracker, read: Read) -> _Answer:
         """Waits that end in the same second share an answer."""
         key = (tracker.cluster, read, int(tracker.life.ended_at))
         if key not in self._answers:
-            self._answers[key] = _Answer(self, tracker, read)
-            self._queued.append(self._answers[key])
-            self.start_next()
+            self._answers[key] = _Answer(tracker)
+            self._reads.add(tracker.cluster, read, self._answers[key].receive)
         return self._answers[key]
-
-    def start_next(self, ended: int = 0) -> None:
-        self._running -= ended
-        while self._queued and self._running < _AT_ONCE:
-            self._running += 1
-            answer = self._queued.popleft()
-            answer.tracker.cluster.start(answer.read, answer)
 
 
 class SideView:

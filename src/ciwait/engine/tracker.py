@@ -37,7 +37,7 @@ class Judgement:
 
 @dataclass(slots=True)
 class Outlook:
-    """How it stands while it is open. Changed by `lifecycle.py`."""
+    """How it stands while it is open. Changed by `lifecycle.py` and `wait_end.py`."""
 
     message: str = "not read yet"
     output: Sequence[str] = ()  # that came with an error, such as a login plugin's stderr

@@ -309,7 +309,8 @@ def test_a_change_that_an_expired_token_hides_is_never_green(ciwait, cluster, si
     command = expiring(
         cluster, site, broken(), job("seed", play=completes()), meanwhile=cut_one_watch
     )
-    blames(ciwait(command=command, within=LONG), 4, "credentials", "the token expired")
+    run = blames(ciwait(command=command, within=LONG), 4, "credentials", "the token expired")
+    assert "is back" not in run.log
 
 
 def test_a_rollout_is_still_gated_once_the_token_has_expired(ciwait, cluster, site):

@@ -31,7 +31,7 @@ class DeferredWaits(CommandWatch):
         for wait in self._matches:
             if query := _watched(wait, look):
                 self._matches[wait] = look.snapshot.find(query) or ()
-        if not look.cluster.contacted:
+        if not look.cluster.contact.was_made:
             look.snapshot.catalog()  # the command is not to run unless the cluster answers
         return [obj for objects in self._matches.values() for obj in objects]
 
