@@ -45,7 +45,7 @@ class FreshReads:
         if not answers and now >= cluster.contact.sought_since + self._connect_timeout:
             return True
         if not answers:
-            limit = min(deadline or inf, cluster.opened_at + self._connect_timeout)
+            limit = min(deadline or inf, cluster.contact.sought_since + self._connect_timeout)
             _retry_first_contact(tracker, limit, now)
         # Checking once must allow for a slow first contact, such as a login plugin's.
         if now < deadline or not (
