@@ -114,9 +114,8 @@ class Lifecycle:
         """The deploy tool has given up, on news that a poll or a slow watch may yet bring."""
         deploy = self._waits.deploy
         since = min(tracker.goal.given_up_at, deploy.ended_at if deploy.has_failed else inf)
-        if not (tracker.life.is_open and since <= now < since + _LAST_READ):
-            return False
-        return not tracker.cluster.out_of_reach and not self._fresh.confirm(tracker, since)
+        is_due = tracker.life.is_open and since <= now < since + _LAST_READ
+        return is_due and not self._fresh.confirm(tracker, since)
 
     def _decide(self, tracker: Tracker, assessment: Assessment, now: float, again: float) -> float:
         tracker.outlook.message = progress_line(assessment)
