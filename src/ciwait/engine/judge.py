@@ -19,7 +19,7 @@ from ciwait.model.errors import InputError, Problem, rejects_credentials, status
 from ciwait.model.plan import Plan
 from ciwait.model.secrets import SecretValues
 from ciwait.rules.diagnosis.roles import denial
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import RunFacts, Scene
 
 
 class Judge:
@@ -39,21 +39,17 @@ class Judge:
         snapshot = ClusterSnapshot(tracker.cluster, tracker, now)
         started, latest = tracker.server_time(0), tracker.latest
         done_at = self._rollouts.done_at
-        rolled_out_at = None if done_at is None else started + done_at
-        rules, excused = self._plan.rules, self._rollouts.excused
+        run = RunFacts(
+            started,
+            self._plan.rules,
+            rolled_out_at=None if done_at is None else started + done_at,
+            excused=self._rollouts.excused,
+            deadline_after=self._deploy.deadline,
+        )
         return Look(
             tracker.cluster,
             snapshot,
-            Scene(
-                snapshot,
-                started + now,
-                started,
-                rules,
-                latest.memory,
-                rolled_out_at,
-                excused,
-                self._deploy.deadline,
-            ),
+            Scene(snapshot, started + now, run, latest.memory),
             now,
             latest.presence.has_appeared,
             partial(self._warn, tracker),

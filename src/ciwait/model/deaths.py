@@ -21,6 +21,7 @@ class Signature(StrEnum):
     NO_LOG = "its log cannot be read"
     READ_FAILED = "its log could not be fetched"  # an outage, or a token that has expired
     UNKNOWN = "its log names no known reason"
+    SHELL_COMPLAINT = "something was not found or not allowed"  # the exit code must agree
     UNREACHABLE = "it could not reach something"
     COMMAND = "its command cannot start"
     ARCHITECTURE = "it is built for another architecture"

@@ -18,13 +18,13 @@ from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.words import counted
 from ciwait.model.workloads import is_workload
+from ciwait.rules.kinds.helm_hooks import is_helm_hook
 from ciwait.rules.memory import FirstValue
 from ciwait.rules.objects.readiness import readiness
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.changes import (
     Baseline,
     is_controlled,
-    is_helm_hook,
     of_the_same_releases,
 )
 from ciwait.rules.wait.matching import why_left_out

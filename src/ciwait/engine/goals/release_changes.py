@@ -17,7 +17,8 @@ from ciwait.model.errors import InputError
 from ciwait.model.helm import Rendered
 from ciwait.model.objects import Obj
 from ciwait.model.plan import HELM_RELEASE, Wait
-from ciwait.rules.wait.changes import Baseline, helm_release_of, is_helm_hook
+from ciwait.rules.kinds.helm_hooks import is_helm_hook
+from ciwait.rules.wait.changes import Baseline, helm_release_of
 
 
 class ReleaseChanges(CommandChanges):
