@@ -13,7 +13,7 @@ from ciwait.model.pods import Event, Pod
 from ciwait.rules.diagnosis.diagnose import Case, diagnose
 from ciwait.rules.policy.deadlines import Limits, conclude
 from ciwait.rules.policy.patience import weigh_faults
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import RunFacts, Scene
 from ciwait.rules.wait.assess import assess, query_for
 
 START = 1_800_000_000.0
@@ -110,4 +110,4 @@ class Watcher:
         return diagnose(case, self._scene(0))[0]
 
     def _scene(self, seconds):
-        return Scene(self.world, self.started + seconds, self.started, (), self.memory)
+        return Scene(self.world, self.started + seconds, RunFacts(self.started), self.memory)

@@ -5,6 +5,7 @@ from math import inf
 from typing import Protocol, TypeVar, cast
 
 from ciwait.model.deaths import DeadRun, Signature
+from ciwait.model.immutable import immutable
 from ciwait.model.kinds import EVENT, Kind, StatusSchema
 from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule, Wait
@@ -13,7 +14,7 @@ from ciwait.model.query import Query
 from ciwait.model.questions import Question
 from ciwait.rules.memory import FirstValue, Memory, Recurrence, Stretch
 
-__all__ = ["Memory", "NoCluster", "Scene", "Snapshot"]
+__all__ = ["Memory", "NoCluster", "RunFacts", "Scene", "Snapshot"]
 
 T = TypeVar("T")
 
@@ -65,30 +66,31 @@ class Snapshot(Protocol):
         """Unless that is under way. `linger`: the answer may wait until there is news."""
 
 
+@immutable
+class RunFacts:
+    """What a rule may know of the run around its wait. `Scene`'s methods explain each."""
+
+    started: float = 0
+    rules: Sequence[KindRule] = ()
+    rolled_out_at: float | None = -inf
+    excused: Container[tuple[str, str]] = ()  # by namespace and `Kind/name`
+    deadline_after: Callable[[float], float] = lambda timeout: timeout
+
+
 class Scene:
     """Scratch space for one judgement. Times are Unix time on the API server's clock."""
 
     def __init__(
-        self,
-        snapshot: Snapshot,
-        now: float,
-        started: float,
-        rules: Sequence[KindRule] = (),
-        before: Memory | None = None,
-        rolled_out_at: float | None = -inf,
-        excused: Container[tuple[str, str]] = (),
-        deadline_after: Callable[[float], float] = lambda timeout: timeout,
+        self, snapshot: Snapshot, now: float, run: RunFacts, before: Memory | None = None
     ) -> None:
         self.snapshot = snapshot
         self.now = now
-        self.started = started
-        self.rules = rules
+        self.started = run.started
+        self.rules = run.rules
+        self._run = run
         self._before = before or Memory()
         self._values = dict(self._before.values)
         self._stretches: dict[tuple[Stretch, Hashable], float] = {}
-        self._rolled_out_at = rolled_out_at
-        self._excused = excused
-        self._deadline_after = deadline_after
         self.awaits_rollout = False
         self.wake_at = inf  # when time alone may change the verdict
         self.timer = -inf  # the latest timer that the verdict rests on
@@ -129,15 +131,16 @@ class Scene:
         A wait that asks counts as rolled out itself, so it asks only once its own pods are ready.
         """
         self.awaits_rollout = True
-        return None if self._rolled_out_at is None else max(self._rolled_out_at, self.started)
+        at = self._run.rolled_out_at
+        return None if at is None else max(at, self.started)
 
     def is_excused(self, obj: Obj) -> bool:
         """Is its own wait skipped, not blocking, or content with `min-ready`?"""
-        return (obj.namespace, obj.ref) in self._excused
+        return (obj.namespace, obj.ref) in self._run.excused
 
     def deadline(self, wait: Wait) -> float:
         """A timeout counts from the deploy's end, which may be during the run."""
-        return self.started + self._deadline_after(wait.timeout)
+        return self.started + self._run.deadline_after(wait.timeout)
 
     def reached(self, moment: float) -> bool:
         if self.now < moment:

@@ -23,6 +23,8 @@ def log_reads(run):
     [
         ({"log": NO_MODULE}, (), SECOND),
         ({"log": "sh: serve: not found", "code": 127}, (), SECOND),
+        ({"log": "lock: not found"}, (), FOURTH),
+        ({"log": "no luck", "code": 127}, (), FOURTH),
         ({"log": NO_MODULE}, ("--fail-mode=immediate",), SECOND),
         ({"log": NO_MODULE}, ("--failures-allowed=3",), FOURTH),
         ({"log": NO_MODULE, "code": 137}, (), FOURTH),

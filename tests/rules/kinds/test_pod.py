@@ -26,7 +26,7 @@ def test_a_pod_that_ends_because_it_is_deleted_has_no_result(phase, code, policy
     watcher.world.put(pod(container(ended(code)), phase=phase, **going))
     assert [watcher.at(1), watcher.at(2)] == ["waiting", "waiting"]
     watcher.world.put(pod(container(running(2), ready=True), meta={"uid": "2"}, status=READY))
-    assert watcher.at(10) == "passed"
+    assert [watcher.at(2), watcher.at(10)] == ["waiting", "passed"]
 
 
 SHUT_DOWN = {"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"}

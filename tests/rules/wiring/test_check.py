@@ -8,7 +8,7 @@ import pytest
 from ciwait.model.assessment import Finding
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.verdict import ready
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import RunFacts, Scene
 from ciwait.rules.wiring.check import with_wiring
 from tests.rules.test_any_shape import ODD, slots
 from tests.support import wiring
@@ -45,5 +45,5 @@ def test_no_damaged_spec_raises(seed):
         world = World(*objects)
         for obj in world.objects.values():
             finding = Finding(obj, Wait(obj.ref, Resource(obj.kind, name=obj.name)), ready(""))
-            states.add(with_wiring(finding, Scene(world, 0, 0)).verdict.state)
+            states.add(with_wiring(finding, Scene(world, 0, RunFacts())).verdict.state)
     assert states == {"ready", "waiting"}

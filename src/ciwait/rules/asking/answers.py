@@ -30,7 +30,7 @@ class AnswerVerdict(NamedTuple):
 
 
 def judge_answer(request: AppRequest, answer: Answer) -> AnswerVerdict:
-    def outcome(
+    def verdict(
         cause: Cause | None, text: str, values: Sequence[Sequence[object]] = ()
     ) -> AnswerVerdict:
         message = f"{request.brief} {_hidden(text, request)}"
@@ -38,33 +38,33 @@ def judge_answer(request: AppRequest, answer: Answer) -> AnswerVerdict:
 
     check, said = request.check, f"answers {answer.status}"
     if answer.only_on_loopback:
-        return outcome(Cause.HTTP_NO_ANSWER, f"is refused: {_ON_LOOPBACK}")
+        return verdict(Cause.HTTP_NO_ANSWER, f"is refused: {_ON_LOOPBACK}")
     if not answer.status:
-        return outcome(Cause.HTTP_NO_ANSWER, f"gets no answer: {answer.problem}")
+        return verdict(Cause.HTTP_NO_ANSWER, f"gets no answer: {answer.problem}")
     if answer.status not in (check.status or range(200, 300)):
         wanted = " or ".join(map(str, check.status)) or "2xx"
-        return outcome(Cause.HTTP_STATUS, f"{said}, want {wanted}")
+        return verdict(Cause.HTTP_STATUS, f"{said}, want {wanted}")
     part = "the first MiB of its body" if answer.is_cut else "its body"
     if lacking := [text for text in check.contains if text not in answer.body]:
-        return outcome(Cause.HTTP_CONTENT, f"{said}, but {part} lacks {show(lacking[0])}")
+        return verdict(Cause.HTTP_CONTENT, f"{said}, but {part} lacks {show(lacking[0])}")
     if not check.jsonpath:
-        return outcome(None, said)
+        return verdict(None, said)
     try:
         document = _document(answer.body)
         shown = _without_secrets(document, request) if request.secrets else document
     except (ValueError, RecursionError):
-        return outcome(Cause.HTTP_CONTENT, f"{said}, but {part} is not JSON")
+        return verdict(Cause.HTTP_CONTENT, f"{said}, but {part} is not JSON")
     paths = [parse_jsonpath(each.text) for each in check.jsonpath]
     values = [values_at(path, shown) for path in paths]
     for path in paths:
         if not evaluate_path(path, document).holds:
             seen = evaluate_path(path, shown).seen
-            return outcome(Cause.HTTP_CONTENT, f"{said}, but {seen}", values)
-    return outcome(None, said, values)
+            return verdict(Cause.HTTP_CONTENT, f"{said}, but {seen}", values)
+    return verdict(None, said, values)
 
 
-def exchange_of(outcome: AnswerVerdict) -> Iterator[Detail]:
-    request, answer = outcome.request, outcome.answer
+def exchange_of(verdict: AnswerVerdict) -> Iterator[Detail]:
+    request, answer = verdict.request, verdict.answer
     way = "through a port-forward" if answer.forwarded else "through the API server"
     names = ", ".join(name for name, _ in request.get.headers)
     parts = (

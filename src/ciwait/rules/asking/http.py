@@ -3,23 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD, SERVICE
-from ciwait.model.objects import Obj
+from ciwait.model.kinds import SERVICE
 from ciwait.model.plan import Url, Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.words import some
 from ciwait.model.workloads import is_workload
 from ciwait.rules.asking.answers import AnswerVerdict, exchange_of, judge_answer
 from ciwait.rules.asking.requests import AppRequest, NoPort, for_pod, for_service, for_url
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.asking.values import as_one_value
+from ciwait.rules.kinds.service import pods_behind
 from ciwait.rules.kinds.table import pods_of, replicas_of
 from ciwait.rules.memory import Stretch
 from ciwait.rules.objects.owners import by_owner, workload_of
+from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.pods.stability import not_held_long_enough
 from ciwait.rules.scene import Scene
 
@@ -41,7 +40,9 @@ def assess_url(url: Url, wait: Wait, scene: Scene) -> Assessment:
 
 def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
     findings = [finding for finding in ready.findings if finding.verdict.state == "ready"]
-    services = {f.obj: _pods_behind(f.obj, scene) for f in findings if f.obj.kind == SERVICE.name}
+    services = {
+        f.obj: pods_behind(f.obj, scene) or [] for f in findings if f.obj.kind == SERVICE.name
+    }
     pods, total = _sample(findings)
     try:
         requests = [for_pod(check, pod) for check in wait.http for pod in pods]
@@ -68,51 +69,51 @@ def _answered(
     ready: Assessment, requests: Sequence[AppRequest], wait: Wait, scene: Scene, *, may_fail: bool
 ) -> Assessment:
     rolled_out_at = scene.rolled_out_at()
-    outcomes, unanswered = [], []
+    verdicts, unanswered = [], []
     for request in requests:
         answer = scene.snapshot.answer(request.get)
         if answer:
-            outcomes.append(judge_answer(request, answer))
+            verdicts.append(judge_answer(request, answer))
         if not (answer and is_since(answer.at, rolled_out_at or scene.started, scene)):
             unanswered.append(request)
             scene.snapshot.ask(request.get)
-    wrong = [outcome for outcome in outcomes if outcome.cause]
+    wrong = [verdict for verdict in verdicts if verdict.cause]
     # All are asked again, since they must hold together.
-    for outcome in outcomes if wrong or wait.stable_for else ():
-        ask_again(outcome.request.get, outcome.answer.at + INTERVAL, scene)
-    ready = replace(ready, http_values=_values(outcomes, wait), awaits_answer=bool(unanswered))
+    for verdict in verdicts if wrong or wait.stable_for else ():
+        ask_again(verdict.request.get, verdict.answer.at + INTERVAL, scene)
+    ready = replace(ready, http_values=_values(verdicts, wait), awaits_answer=bool(unanswered))
     if wrong:
         counts = may_fail and rolled_out_at is not None and wait.fail_mode != "ignore"
-        overdue = [outcome for outcome in wrong if counts and _is_overdue(outcome, wait, scene)]
+        overdue = [verdict for verdict in wrong if counts and _is_overdue(verdict, wait, scene)]
         return _wrong(ready, overdue or wrong, has_failed=bool(overdue))
     if unanswered:
         message = f"asking: {unanswered[0].brief}"
         return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
-    said = "; ".join(dict.fromkeys(outcome.message for outcome in outcomes))
+    said = "; ".join(dict.fromkeys(verdict.message for verdict in verdicts))
     # At its own deadline it passes for now, and is asked again all the same.
     if rolled_out_at is None and not scene.reached(scene.deadline(wait)):
         message = f"{said}; to be asked again once the run's workloads have rolled out"
         return replace(ready, state="waiting", message=message, cause=None)
-    ways = {f"by a port-forward, as {o.answer.forwarded}" for o in outcomes if o.answer.forwarded}
+    ways = {f"by a port-forward, as {v.answer.forwarded}" for v in verdicts if v.answer.forwarded}
     message = "; ".join(filter(None, (ready.message, said)))
     return replace(ready, message=message, notes=(*ready.notes, *sorted(ways)))
 
 
-def _is_overdue(outcome: AnswerVerdict, wait: Wait, scene: Scene) -> bool:
+def _is_overdue(verdict: AnswerVerdict, wait: Wait, scene: Scene) -> bool:
     """Only an answer that was asked for after the grace can fail the wait."""
-    if outcome.cause != Cause.HTTP_STATUS:
+    if verdict.cause != Cause.HTTP_STATUS:
         return False
-    grace = Cause.HTTP_STATUS.grace if wait.grace is None else wait.grace
-    end = scene.since(_WRONG_STATUS, (outcome.request.target, outcome.request.check)) + grace
-    return is_since(outcome.answer.at, end, scene) and scene.reached(end)
+    grace = grace_for(Cause.HTTP_STATUS, wait)
+    end = scene.since(_WRONG_STATUS, (verdict.request.target, verdict.request.check)) + grace
+    return is_since(verdict.answer.at, end, scene) and scene.reached(end)
 
 
 def _wrong(ready: Assessment, wrong: Sequence[AnswerVerdict], *, has_failed: bool) -> Assessment:
-    if denied := next((outcome for outcome in wrong if outcome.answer.denied), None):
+    if denied := next((verdict for verdict in wrong if verdict.answer.denied), None):
         why = f"may not ask {denied.request.target}: {denied.answer.problem}"
         return Assessment("denied", f"{why}; a Role allows it with {_ROLE}", Cause.FORBIDDEN)
     lead = wrong[0]
-    alike = sorted({outcome.request.target for outcome in wrong if outcome.message == lead.message})
+    alike = sorted({verdict.request.target for verdict in wrong if verdict.message == lead.message})
     is_the_waits_own = len(ready.findings) <= 1 and all(
         finding.obj.ref == lead.request.target for finding in ready.findings
     )
@@ -125,11 +126,11 @@ def _wrong(ready: Assessment, wrong: Sequence[AnswerVerdict], *, has_failed: boo
     )
 
 
-def _values(outcomes: Sequence[AnswerVerdict], wait: Wait) -> tuple[object, ...]:
+def _values(verdicts: Sequence[AnswerVerdict], wait: Wait) -> tuple[object, ...]:
     """Pods that agree give one value."""
     values = []
     for check in wait.http:
-        answers = [outcome.values for outcome in outcomes if outcome.request.check == check]
+        answers = [verdict.values for verdict in verdicts if verdict.request.check == check]
         for position in range(len(check.jsonpath)):
             found = [each[position] for each in answers if each]
             distinct = [each for index, each in enumerate(found) if each not in found[:index]]
@@ -164,14 +165,6 @@ def _nobody_to_ask(ready: Assessment, findings: Sequence[Finding], scene: Scene)
         return Assessment("denied", "may not read pods, which http needs", Cause.FORBIDDEN)
     message = "no ready pod to ask"
     return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
-
-
-def _pods_behind(service: Obj, scene: Scene) -> list[Pod]:
-    if not service.spec.get("selector"):
-        return []
-    labels = str(selector_from_spec({"matchLabels": service.spec["selector"]}))
-    found = scene.snapshot.find(Query(POD, service.namespace, labels=labels)) or ()
-    return [pod for pod in found if isinstance(pod, Pod)]
 
 
 def _rolling_out(pods: Sequence[Pod], scene: Scene) -> list[str]:

@@ -10,6 +10,7 @@ from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.rules.gitops import argo_cd, flux
 from ciwait.rules.gitops.listing import Deployer, Hook, Listed, Listing
+from ciwait.rules.kinds.helm_hooks import hook_stages, is_helm_hook
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.scene import Scene
 
@@ -21,7 +22,6 @@ DEPLOYERS: dict[tuple[str, str], Deployer] = {
 RUNS_ONCE = {(JOB.group, JOB.name), (POD.group, POD.name)}
 _JUDGED = WORKLOADS | RUNS_ONCE | DEPLOYERS.keys() | {("argoproj.io", "Rollout")}
 _IGNORED_BY_ARGO_CD = "argocd.argoproj.io/ignore-healthcheck"
-_HELM_HOOK = "helm.sh/hook"
 _HELM_STAGES = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
 _UNREADABLE = "may not be read"
 
@@ -46,7 +46,7 @@ class Children:
         for query in self.listing.labelled:
             # An operator may copy its object's labels to the workloads that it makes.
             matches = self._find(query, query.kind.plural) or ()
-            found += (o for o in matches if not o.owner and _HELM_HOOK not in o.annotations)
+            found += (o for o in matches if not o.owner and not is_helm_hook(o))
         return [obj for obj in found if obj]
 
     def hooks(self) -> Sequence[Hook]:
@@ -116,8 +116,7 @@ def _helm_stage(job: Obj, release: str) -> str:
     """Empty unless it is a hook of the release, which only the usual labels of a chart tell."""
     if release not in (job.labels.get("app.kubernetes.io/instance"), job.labels.get("release")):
         return ""
-    stages = map(str.strip, job.annotations.get(_HELM_HOOK, "").split(","))
-    return "/".join(stage for stage in stages if stage in _HELM_STAGES)
+    return "/".join(stage for stage in hook_stages(job) if stage in _HELM_STAGES)
 
 
 def _why_left_out(child: Obj, own: Wait, parent: Wait) -> str | None:

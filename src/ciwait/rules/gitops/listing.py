@@ -1,9 +1,10 @@
 """What a deployer lists. A deployer is an Application, a Kustomization or a HelmRelease."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 
@@ -41,7 +42,7 @@ class HelmHooks(NamedTuple):
     release: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@immutable
 class Listing:
     """Only what the wanted revision has been applied to."""
 

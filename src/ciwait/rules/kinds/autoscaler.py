@@ -1,7 +1,9 @@
 """A HorizontalPodAutoscaler is ready once it can compute a size."""
 
+from ciwait.model.assessment import Finding
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
+from ciwait.model.shapes import as_map
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.kinds.simple import by_condition
@@ -20,4 +22,9 @@ def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     return by_condition(obj, "ScalingActive")
 
 
-RULES = KindRules(status=_status, existence_is_enough=True)
+def _scales(obj: Obj, other: Finding) -> bool:
+    target = as_map(obj.spec.get("scaleTargetRef"))
+    return (target.get("kind"), target.get("name")) == (other.obj.kind, other.obj.name)
+
+
+RULES = KindRules(status=_status, existence_is_enough=True, depends_on=_scales)

@@ -2,11 +2,7 @@
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import (
-    CLAIM,
-    POD,
-    STORAGE_CLASS,
-)
+from ciwait.model.kinds import CLAIM, POD, STORAGE_CLASS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod

@@ -5,20 +5,14 @@ from collections.abc import Sequence
 
 from ciwait.expr.checks import asks_for
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import (
-    DEPLOYMENT,
-    REPLICA_SET,
-)
+from ciwait.model.kinds import DEPLOYMENT, REPLICA_SET
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import Json, as_count, as_map, as_text, dig
 from ciwait.model.verdict import Verdict, failed, waiting
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
-from ciwait.rules.kinds.replicas import (
-    count_replicas,
-    status_by_replicas,
-)
+from ciwait.rules.kinds.replicas import count_replicas, status_by_replicas
 from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.pods.revisions import (

@@ -1,6 +1,8 @@
 """A PodDisruptionBudget is ready once its controller has seen it."""
 
 from ciwait.expr.generation import sync_failure
+from ciwait.expr.selectors import selector_from_spec
+from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -21,4 +23,9 @@ def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     )
 
 
-RULES = KindRules(status=_status)
+def _protects(obj: Obj, other: Finding) -> bool:
+    selector = selector_from_spec(obj.spec.get("selector"))
+    return any(selector.matches(pod.labels) for pod in other.pods)
+
+
+RULES = KindRules(status=_status, depends_on=_protects)

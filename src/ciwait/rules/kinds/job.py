@@ -13,15 +13,13 @@ from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
 from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.model.words import counted
+from ciwait.rules.kinds.helm_hooks import is_helm_hook
 from ciwait.rules.kinds.job_outlook import is_of_a_failed_index, why_it_cannot_complete
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
 from ciwait.rules.memory import FirstValue, Recurrence
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, pod_faults, running
-from ciwait.rules.pods.revisions import (
-    OwnedPods,
-    own_pods,
-)
+from ciwait.rules.pods.revisions import OwnedPods, own_pods
 from ciwait.rules.scene import Scene
 
 _SEEN_RUNNING = FirstValue[bool]()
@@ -118,6 +116,8 @@ def _skip_advice(finding: Finding, cause: Cause | None, wait: Wait) -> str | Non
     """For one that nobody asked for by name or release, and that had ended before the run."""
     is_wanted = wait.origin == "wait" or wait.release
     if cause != Cause.JOB_FAILED or is_wanted or not finding.verdict.notes:
+        return None
+    if wait.release and is_helm_hook(finding.obj):  # Helm's record would fail all the same
         return None
     skip = shlex.quote(f"job/{finding.obj.name}")
     return f"it {finding.verdict.notes[0]}: `--skip {skip}` leaves it out"

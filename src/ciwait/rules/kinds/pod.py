@@ -8,6 +8,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import Verdict, failed, ready, waiting
+from ciwait.rules.kinds.helm_hooks import hook_stages
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
 from ciwait.rules.pods.descriptions import describe
 from ciwait.rules.pods.faults import pod_faults
@@ -54,7 +55,7 @@ def _why_left_out(pod: Obj, wait: Wait) -> LeftOut | None:
     assert isinstance(pod, Pod)
     if pod.deleting:
         return LeftOut.TERMINATING
-    if pod.annotations and "test" in pod.annotations.get("helm.sh/hook", ""):
+    if pod.annotations and any("test" in stage for stage in hook_stages(pod)):
         return LeftOut.HELM_TEST
     if pod.owner and pod.owner.kind == "Job" and wait.goal == "ready":
         return LeftOut.OF_A_JOB

@@ -1,17 +1,12 @@
 """What shared code may ask about a kind. A kind gives only what differs from the defaults."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import (
-    EVENT,
-    POD,
-    POD_LOGS,
-    Kind,
-)
+from ciwait.model.immutable import immutable
+from ciwait.model.kinds import EVENT, POD, POD_LOGS, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
@@ -42,7 +37,7 @@ class LeftOut(StrEnum):
     SUCCEEDED = "succeeded"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@immutable
 class WorkloadRules:
     """For a kind that keeps a number of pods running."""
 
@@ -56,7 +51,7 @@ class WorkloadRules:
     pods_needed: Callable[[Obj, Check], int | None] = lambda obj, check: None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@immutable
 class KindRules:
     status: Callable[[Obj, Wait, Scene], Verdict]
     # In a release it only has to exist, or is there before the release is applied.
@@ -67,6 +62,8 @@ class KindRules:
     with_pods: Callable[[Obj, Verdict, Wait, Scene], Finding] | None = None
     why_left_out: Callable[[Obj, Wait], LeftOut | None] = lambda obj, wait: None
 
+    # It only follows the other finding's pods, so it cannot be what they need.
+    depends_on: Callable[[Obj, Finding], bool] = lambda obj, other: False
     # For what runs to an end.
     keeps_result_once_deleted: Callable[[Query], bool] = lambda query: False
     end_must_be_seen: Callable[[Wait], bool] = lambda wait: False

@@ -16,12 +16,7 @@ from ciwait.rules.kinds.replicas import (
     status_by_replicas,
     updates_on_delete,
 )
-from ciwait.rules.pods.revisions import (
-    REVISION_HASH,
-    OwnedPods,
-    own_pods,
-    sort_by_revision,
-)
+from ciwait.rules.pods.revisions import REVISION_HASH, OwnedPods, own_pods, sort_by_revision
 from ciwait.rules.scene import Scene
 
 

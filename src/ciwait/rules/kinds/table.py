@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from ciwait.model.kinds import (
-    Kind,
-)
+from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.verdict import IT_EXISTS, ready
@@ -25,12 +23,8 @@ from ciwait.rules.kinds import (
     webhook_configuration,
 )
 from ciwait.rules.kinds.record import KindRules, WorkloadRules
-from ciwait.rules.kinds.replicas import (
-    Replicas,
-)
-from ciwait.rules.pods.revisions import (
-    OwnedPods,
-)
+from ciwait.rules.kinds.replicas import Replicas
+from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 
 RULES: dict[tuple[str, str], KindRules] = {

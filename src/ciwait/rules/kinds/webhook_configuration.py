@@ -1,9 +1,6 @@
 """Admission webhooks are ready once the API server can call them."""
 
-from ciwait.model.kinds import (
-    ENDPOINT_SLICE,
-    SERVICE,
-)
+from ciwait.model.kinds import ENDPOINT_SLICE, SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query

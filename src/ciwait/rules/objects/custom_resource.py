@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 from ciwait.model.assessment import Finding, excused
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import (
-    POD,
-)
+from ciwait.model.kinds import POD
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod
@@ -21,10 +19,7 @@ from ciwait.rules.objects.owners import by_owner, owner_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import pod_faults
-from ciwait.rules.pods.revisions import (
-    RECENT,
-    OwnedPods,
-)
+from ciwait.rules.pods.revisions import RECENT, OwnedPods
 from ciwait.rules.scene import Scene
 
 _LONGEST_CHAIN = 8
@@ -46,10 +41,12 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     changed = (obj.generation or 1) > 1
     seen = scene.started if scene.first_look else scene.now
     changed_at = scene.first(_CHANGED_AT, (obj.uid, obj.generation), seen)
-    candidates = _servers(namespace, scene) if on_trial else scene.snapshot.unready_pods(namespace)
+    candidates = (
+        _long_running_pods(namespace, scene) if on_trial else scene.snapshot.unready_pods(namespace)
+    )
     pods, faults, stuck = [], [], None
     for siblings in by_owner(candidates or ()):
-        between = _between(siblings[0], obj, scene)
+        between = _owners_between(siblings[0], obj, scene)
         if between is None:
             continue
         workload = next(filter(is_workload, reversed(between)), None)
@@ -77,12 +74,12 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     return finding
 
 
-def _servers(namespace: str, scene: Scene) -> list[Pod]:
+def _long_running_pods(namespace: str, scene: Scene) -> list[Pod]:
     pods = scene.snapshot.find(Query(POD, namespace)) or ()
     return [pod for pod in pods if isinstance(pod, Pod) and pod.restart_policy == "Always"]
 
 
-def _between(pod: Pod, ancestor: Obj, scene: Scene) -> list[Obj] | None:
+def _owners_between(pod: Pod, ancestor: Obj, scene: Scene) -> list[Obj] | None:
     """The owners between the two, nearest the pod first. None if they are not related."""
     chain: list[Obj] = []
     child: Obj | None = pod

@@ -13,7 +13,7 @@ from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.model.workloads import has_finished
 from ciwait.rules.kinds.table import is_custom, rules_of, rules_of_kind
 from ciwait.rules.pods.faults import pod_faults
-from ciwait.rules.scene import NoCluster, Scene
+from ciwait.rules.scene import NoCluster, RunFacts, Scene
 
 
 def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
@@ -55,7 +55,7 @@ def only_has_to_exist(kind: Kind, wait: Wait, scene: Scene) -> bool:
 
 
 def judge_offline(obj: Obj, rules: Sequence[KindRule] = ()) -> Verdict:
-    wait, scene = Wait(obj.ref, Resource(obj.kind)), Scene(NoCluster(), 0, 0, rules)
+    wait, scene = Wait(obj.ref, Resource(obj.kind)), Scene(NoCluster(), 0, RunFacts(rules=rules))
     verdict = readiness(obj, wait, scene)
     if verdict.state == "waiting" and isinstance(obj, Pod):
         for fault in pod_faults(obj, wait, scene):

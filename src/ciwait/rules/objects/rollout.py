@@ -23,7 +23,7 @@ from ciwait.rules.pods.revisions import RECENT, OwnedPods
 from ciwait.rules.pods.stability import stability_of, unsettled_without_pods
 from ciwait.rules.scene import Scene
 
-ALREADY_ROLLED_OUT = "already rolled out before this run began"
+_ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
 # Long enough for a controller to start the next pod, if it is going to.
 _STANDSTILL = 10
@@ -57,7 +57,7 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
     if scene.first(_PASSED_AT_ONCE, obj.uid, scene.first_look and passes) and passes:
-        notes = (*finding.verdict.notes, ALREADY_ROLLED_OUT)
+        notes = (*finding.verdict.notes, _ALREADY_ROLLED_OUT)
         finding.verdict = replace(finding.verdict, notes=notes)
     return finding
 
@@ -73,7 +73,7 @@ def faults_of_workload(
         rejected = verdict.state != "ready" and admission.rejection(OwnedPods(obj), wait, scene)
         return Finding(obj, wait, verdict, excused([rejected]) if rejected else ())
     faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
-    if not _out_of_reach(obj, owned, faults, replicas, needed, scene):
+    if not _too_few_can_be_ready(obj, owned, faults, replicas, needed, scene):
         faults = excused(faults)
     faults += excused(fault for pod in owned.held_back for fault in pod_faults(pod, wait, scene))
     lacks_pods = verdict.state != "ready" and len(owned.serving) < replicas.desired
@@ -88,7 +88,7 @@ def faults_of_workload(
     return Finding(obj, wait, verdict, faults, owned.serving, old_ready, owned.revision)
 
 
-def _out_of_reach(
+def _too_few_can_be_ready(
     obj: Obj,
     owned: OwnedPods,
     faults: Sequence[Fault],

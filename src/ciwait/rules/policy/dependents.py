@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding
 from ciwait.model.kinds import SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.shapes import as_map, as_maps, as_text, dig
+from ciwait.model.shapes import as_maps, as_text, dig
+from ciwait.rules.kinds.service import selects_pods_of
+from ciwait.rules.kinds.table import rules_of
 from ciwait.rules.pods.descriptions import holding_init_container
 from ciwait.rules.pods.revisions import deployment_name
 
@@ -44,23 +45,9 @@ def _contains(finding: Finding, target: Finding) -> bool:
     obj, inner = finding.obj, target.obj
     if obj.uid == inner.uid or (inner.owner and inner.owner.uid == obj.uid):
         return True
-    if obj.namespace == inner.namespace and _fronts(obj, target):
+    if obj.namespace == inner.namespace and rules_of(obj).depends_on(obj, target):
         return True
     return _lists(obj, inner)
-
-
-def _fronts(obj: Obj, target: Finding) -> bool:
-    """It is ready only once the target's pods are."""
-    match obj.group, obj.kind:
-        case "", "Service":
-            return _selects(obj, target)
-        case "policy", "PodDisruptionBudget":
-            selector = selector_from_spec(obj.spec.get("selector"))
-            return any(selector.matches(pod.labels) for pod in target.pods)
-        case "autoscaling", "HorizontalPodAutoscaler":
-            scaled = as_map(obj.spec.get("scaleTargetRef"))
-            return (scaled.get("kind"), scaled.get("name")) == (target.obj.kind, target.obj.name)
-    return False
 
 
 def _lists(obj: Obj, inner: Obj) -> bool:
@@ -74,11 +61,6 @@ def _lists(obj: Obj, inner: Obj) -> bool:
         return True
     named = tuple(inner.labels.get(f"{obj.group}/{key}") for key in ("namespace", "name"))
     return named == (obj.namespace, obj.name)
-
-
-def _selects(service: Obj, target: Finding) -> bool:
-    labels = as_map(service.spec.get("selector")).items()
-    return bool(labels) and any(labels <= pod.labels.items() for pod in target.pods)
 
 
 def _hosts(finding: Finding) -> set[str]:
@@ -103,7 +85,9 @@ def _calls(finding: Finding, target: Finding, services_in: ServicesIn) -> bool:
         return True
     if target.obj.kind == SERVICE.name:
         return False
-    return any(each.name in names and _selects(each, target) for each in services_in(namespace))
+    return any(
+        each.name in names and selects_pods_of(each, target) for each in services_in(namespace)
+    )
 
 
 def _service_names(host: str, namespace: str, nearby: bool) -> list[str]:

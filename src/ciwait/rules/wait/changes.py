@@ -6,8 +6,9 @@ from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_maps, dig
 from ciwait.model.workloads import is_job
+from ciwait.rules.kinds.helm_hooks import is_helm_hook
 
-_HELM_HOOK, _HELM_RELEASE = "helm.sh/hook", "meta.helm.sh/release-name"
+_HELM_RELEASE = "meta.helm.sh/release-name"
 _STARTED_BY_HAND = "cronjob.kubernetes.io/instantiate"
 # Where a Canary or a Rollout names the workload whose changes it releases.
 _TARGETS = {("flagger.app", "Canary"): "targetRef", ("argoproj.io", "Rollout"): "workloadRef"}
@@ -48,10 +49,6 @@ def is_controlled(obj: Obj) -> bool:
         return False
     references = as_maps(dig(obj.raw, "metadata", "ownerReferences"))
     return not references or any(reference.get("controller") for reference in references)
-
-
-def is_helm_hook(obj: Obj) -> bool:
-    return _HELM_HOOK in obj.annotations
 
 
 def helm_release_of(obj: Obj) -> str | None:

@@ -6,9 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ciwait.model.objects import Obj
-from ciwait.model.shapes import as_map, as_text
 from ciwait.model.spelling import is_typo
 from ciwait.model.words import some
+from ciwait.rules.kinds.service import selector_of
 from ciwait.rules.wiring.pod_templates import PodTemplate
 
 Labels = Mapping[str, str]
@@ -40,14 +40,6 @@ class LabelMatch(NamedTuple):
         if self.shared and not self.instead:
             return f"{owner} has no label {some(self.lacks)}"
         return f"{owner} has {written(self.instead or self.template.labels)}"
-
-
-def selector_of(service: Obj) -> dict[str, str]:
-    return {key: as_text(value) for key, value in as_map(service.spec.get("selector")).items()}
-
-
-def selects(selector: Labels, labels: Labels) -> bool:
-    return bool(selector) and selector.items() <= labels.items()
 
 
 def written(labels: Labels) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.rules.kinds.service import address_of
+from ciwait.rules.kinds.service import address_of, is_load_balancer
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Shortfall
 
@@ -24,7 +24,7 @@ _SUCCESSES = frozenset({"EnsuredLoadBalancer", "IPAllocated", "SuccessfullyRecon
 
 def to_address(finding: Finding, scene: Scene) -> Iterator[Flaw]:
     obj = finding.obj
-    if address_of(obj) or (obj.kind == "Service" and obj.spec.get("type") != "LoadBalancer"):
+    if address_of(obj) or (obj.kind == "Service" and not is_load_balancer(obj)):
         return
     events = scene.events(obj) or ()
     failures = [event for event in events if event.reason in _FAILURES]

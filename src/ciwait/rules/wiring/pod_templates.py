@@ -1,6 +1,6 @@
 """What a label selector can be meant for: pods, and the templates that make them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ciwait.model.kinds import (
@@ -8,7 +8,6 @@ from ciwait.model.kinds import (
     DAEMON_SET,
     DEPLOYMENT,
     JOB,
-    POD,
     REPLICA_SET,
     REPLICATION_CONTROLLER,
     STATEFUL_SET,
@@ -46,10 +45,7 @@ class Templates(NamedTuple):
     complete: bool  # false if some may not be read
 
 
-def live_pods(namespace: str, labels: str, scene: Scene) -> list[Pod] | None:
-    pods = scene.snapshot.find(Query(POD, namespace, labels=labels))
-    if pods is None:
-        return None
+def live(pods: Iterable[Obj]) -> list[Pod]:
     return [pod for pod in pods if isinstance(pod, Pod) and not (pod.deleting or pod.finished)]
 
 
@@ -90,14 +86,14 @@ def all_templates(namespace: str, scene: Scene) -> Templates:
     for kind in (REPLICA_SET, REPLICATION_CONTROLLER):
         found = snapshot.find_if_allowed(Query(kind, namespace)) or ()
         owners += (obj for obj in found if not speaks_for(obj) and not _is_superseded(obj, found))
-    owners += custom_resources(namespace, scene)
+    owners += snapshot.at_hand(_may_make_pods, namespace)
     templates = [template for obj in owners if not obj.deleting for template in templates_of(obj)]
     return Templates([each for each in templates if each.labels], None not in answers)
 
 
-def custom_resources(namespace: str, scene: Scene) -> list[Obj]:
-    """Those of the run: a cluster has too many kinds to list them all."""
-    return scene.snapshot.at_hand(_may_make_pods, namespace)
+def operator_may_act(scene: Scene) -> bool:
+    """A custom resource of the run can pass before its operator has acted, in any namespace."""
+    return bool(scene.snapshot.at_hand(_may_make_pods, ""))
 
 
 def _is_superseded(replica_set: Obj, others: Sequence[Obj]) -> bool:

@@ -3,30 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import SERVICE
+from ciwait.model.kinds import POD, SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
+from ciwait.rules.kinds.service import pods_behind, selector_of, selects
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring import target_ports
 from ciwait.rules.wiring.backends import routes_to
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity
-from ciwait.rules.wiring.label_matches import (
-    Closeness,
-    LabelMatch,
-    closest_first,
-    selector_of,
-    selects,
-    written,
-)
+from ciwait.rules.wiring.label_matches import Closeness, LabelMatch, closest_first, written
 from ciwait.rules.wiring.pod_templates import (
     PodTemplate,
     Templates,
     all_templates,
-    custom_resources,
-    live_pods,
+    live,
+    operator_may_act,
     templates_at_hand,
     templates_of,
 )
@@ -53,10 +46,10 @@ def to_pods(finding: Finding, scene: Scene) -> Iterator[Flaw]:
         return
     if scene.snapshot.loading:
         return
-    pods = live_pods(service.namespace, str(selector_from_spec({"matchLabels": selector})), scene)
-    if pods:
+    selected = pods_behind(service, scene)
+    if pods := live(selected or ()):
         yield from target_ports.to_container_ports(service, pods, scene)
-    elif pods is not None and not template and not scene.snapshot.loading:
+    elif selected is not None and not template and not scene.snapshot.loading:
         templates = all_templates(service.namespace, scene)
         if not any(selects(selector, each.labels) for each in templates.found):
             yield from _selects_nothing(service, templates, scene)
@@ -81,7 +74,7 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
     uses = [] if near else list(_uses(service, scene))
     if uses and not _adding_keys(matches) and scene.rolled_out_at() is not None:
         # It is about to fail, and pods that an operator makes have no template to compare.
-        pods = live_pods(service.namespace, "", scene) or ()
+        pods = live(scene.snapshot.find(Query(POD, service.namespace)) or ())
         labelled = [each for pod in pods if pod.labels for each in templates_of(pod)]
         matches = closest_first(service, [*templates.found, *labelled])
     wanted = f"selects {written(selector_of(service))}"
@@ -99,15 +92,16 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
         "selects no pod",
         both_sides,
         (*map(str, shown[1:]), *(uses or ["no Service selects that workload"])),
-        _grace(service, shown, scene),
+        _grace(shown, scene, is_unserved=near is not None),
     )
 
 
-def _grace(service: Obj, shown: Sequence[LabelMatch], scene: Scene) -> float | None:
-    """A custom resource can pass before its operator has acted, so it gets the whole grace."""
-    if shown and shown[0].closeness is Closeness.TYPO:
-        return 0
-    return None if custom_resources(service.namespace, scene) else _TO_MAKE_PODS
+def _grace(shown: Sequence[LabelMatch], scene: Scene, *, is_unserved: bool) -> float | None:
+    """A likeness to a workload that has its own Service may be chance, as in `db-1` and `db-2`."""
+    is_typo = bool(shown) and shown[0].closeness is Closeness.TYPO
+    if operator_may_act(scene) and not (is_typo and is_unserved):
+        return None
+    return 0 if is_typo else _TO_MAKE_PODS
 
 
 def _unserved_near_miss(

@@ -8,11 +8,11 @@ from ciwait.model.parse import parse_object
 from ciwait.model.pods import Pod, Port
 from ciwait.model.shapes import Json, as_maps, as_number, as_text
 from ciwait.model.words import some
+from ciwait.rules.kinds.service import selector_of, selects
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.backends import routes_to
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity
-from ciwait.rules.wiring.label_matches import selector_of, selects
-from ciwait.rules.wiring.pod_templates import PodTemplate, all_templates
+from ciwait.rules.wiring.pod_templates import PodTemplate, all_templates, operator_may_act
 
 _MOST_PORTS = 8
 
@@ -34,13 +34,15 @@ def to_container_ports(service: Obj, pods: Sequence[Pod], scene: Scene) -> Itera
             yield Oddity(both_sides)
             continue
         templates = all_templates(service.namespace, scene)
-        selected = (each for each in templates.found if selects(selector_of(service), each.labels))
+        selected = [each for each in templates.found if selects(selector_of(service), each.labels)]
         if any(_reaches(port, each) for t in selected for each in _of_template(t)):
             continue  # the pods of a rollout that is under way will have it
         uses = ["it is the Service's only port"] if len(ports) == 1 else _uses(service, port, scene)
         if uses and templates.complete:
             headline = f"sends traffic to a port {target} that its pods do not have"
-            yield Breakage(Cause.TARGET_PORT_NOT_FOUND, headline, both_sides, tuple(uses), grace=0)
+            may_be_an_operators = not selected or any(each.owner.owner for each in selected)
+            grace = None if may_be_an_operators and operator_may_act(scene) else 0
+            yield Breakage(Cause.TARGET_PORT_NOT_FOUND, headline, both_sides, tuple(uses), grace)
         else:
             yield Oddity(both_sides)
 

@@ -78,3 +78,10 @@ def test_fail_mode_ignore_only_warns(release):
 def test_an_annotation_opts_out(release):
     typo = service("db", {"app": "bd"}, metadata={"annotations": {"ciwait/state": "exists"}})
     assert warnings_of(release(DB, typo).finish(0)) == []
+
+
+def test_a_load_balancers_address_may_be_what_its_own_pods_need(ciwait, cluster):
+    cluster.apply(deployment("kafka", play=crashes(until=lambda: cluster.timeline.now > 60)))
+    balancer = cluster.apply(service("kafka", type="LoadBalancer"))
+    cluster.at(60, cluster.patch_status, balancer, {"loadBalancer": {"ingress": [{"ip": "::1"}]}})
+    assert "put off" in ciwait("deploy/kafka", "service/kafka", within=99).finish(0).log

@@ -178,3 +178,16 @@ def test_a_denied_read_warns_and_never_fails(release, cluster, denied):
     cluster.faults.deny(denied)
     run = release(WEB, service("web", {"app": "wbe"}, type="NodePort")).finish(0)
     assert f"may not read {denied.lower()}s" in run.log
+
+
+def test_a_resource_in_another_namespace_gets_the_grace_too(release, cluster):
+    elsewhere = {"namespace": cluster.create_namespace()}
+    mesh = custom(manifests.crd("Mesh"), "m", metadata=elsewhere, status=conditions(Ready=True))
+    cluster.at(40, cluster.apply, manifests.pod("gateway", play="settled"))
+    release(mesh, service("gateway", type="NodePort")).finish(0)
+
+
+def test_an_operators_pods_may_be_named_like_a_served_workload(release, cluster):
+    database = custom(manifests.crd("Database"), "db", status=conditions(Ready=True))
+    cluster.at(40, cluster.apply, manifests.pod("web2", play="settled"))
+    release(WEB, service("web"), database, service("web2", type="NodePort")).finish(0)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.deploys import blames
-from tests.support.manifests import container, deployment, pod
+from tests.support.manifests import conditions, container, crd, custom, deployment, pod
 from tests.support.virtual.scripts import starts
 from tests.support.wiring import ingress, service, warnings_of
 
@@ -79,3 +79,13 @@ def test_a_port_renamed_in_the_pods_alone_fails_once_the_old_ones_have_gone(rele
     site.apply(web("http", linger=60))
     run = release(web("web", play=starts(after=5)), service(ports=[HTTP])).finish()
     blames(run, 1, "target-port-not-found", "its pods have web (8080)")
+
+
+def test_an_operator_gets_the_grace_to_add_a_port_to_its_pods(release, cluster):
+    database = custom(crd("Database"), "db", status=conditions(Ready=True))
+    cluster.apply(pod("db-0", labels={"app": "db"}, containers=[listening()], play="settled"))
+    updated = pod("db-1", labels={"app": "db"}, containers=[listening("metrics")], play="settled")
+    cluster.at(40, cluster.apply, updated)
+    release(database, service("db", ports=[METRICS])).finish(0)
+    typo = release(database, web(), service(ports=[HTTP | {"targetPort": "htpp"}]))
+    assert typo.finish(1).seconds < 1

@@ -11,7 +11,7 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
 from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.descriptions import cannot_pull
-from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, grace_for, spanning, weighed
+from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, by_status, spanning, weighed
 from ciwait.rules.pods.faults.pull_errors import classify_pull_error
 from ciwait.rules.pods.messages import is_pull_failure
 from ciwait.rules.scene import Scene
@@ -98,11 +98,9 @@ def _inspect_fault(
     """Its status never changes, so where events are missing, outliving a retry is the proof."""
     cause = classify_pull_error(container.message, image, inspecting=True)
     failures = [e for e in events if e.message == container.message]
-    attempts, seen = attempts_in(failures), scene.since(_FAILING, (pod.uid, image, cause))
-    if scene.reached(seen + grace_for(cause, wait) + _INSPECT_RETRY):
-        scene.reached(scene.now + _INSPECT_RETRY)  # to look again, should the verdict be put off
-        attempts = spanning(attempts, Attempts(seen, scene.now - _INSPECT_RETRY))
-    return weighed(_fault(cause, pod, container, image, container.message), attempts, wait, scene)
+    found = _fault(cause, pod, container, image, container.message)
+    attempts = spanning(attempts_in(failures), by_status(found, None, _INSPECT_RETRY, wait, scene))
+    return weighed(found, attempts, wait, scene)
 
 
 def _attempts_by_status(key: Hashable, container: Container, scene: Scene) -> Attempts | None:

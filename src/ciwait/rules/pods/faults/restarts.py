@@ -8,7 +8,7 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
 from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
-from ciwait.rules.pods.faults.streaks import Death, Standing, standing
+from ciwait.rules.pods.faults.streaks import Allowance, Death, allowance_after
 from ciwait.rules.pods.messages import (
     could_not_start,
     gist,
@@ -20,7 +20,7 @@ from ciwait.rules.pods.messages import (
 from ciwait.rules.scene import Scene
 
 _NO_EXIT = Exit(0, "", "", None, None)
-_NOT_COUNTED = Standing(used_up=False, tally="")
+_NOT_COUNTED = Allowance(used_up=False, tally="")
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 _LEEWAY = 10  # runs that die of one thing do not last equally long
 
@@ -68,17 +68,17 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
     words = _probe_kill(pod, container, killed, scene) if killed else None
     words = words or _hook_failure(pod, container, began or 0, scene)
     attempt_began = began or scene.since(_DOWN, (*key, failures))
-    stands = _NOT_COUNTED
+    allowance = _NOT_COUNTED
     job_decides = wait.failures_allowed is None and _job_decides(pod, container)
     if (down or during_run) and not job_decides:
         death = Death(failures, attempt_began, ended or attempt_began, by_kubelet=bool(words))
-        stands = standing(pod, container, death, wait, scene)
+        allowance = allowance_after(pod, container, death, wait, scene)
     words = words or _exit(container)
     headline = words.once if failures == 1 else words.often
     if len(pod.containers) > 1:
         headline += f" in {name_of(container)}"
-    if stands.incurable and words.cause != Cause.COMMAND_NOT_FOUND:
-        headline += f": {stands.incurable}"
+    if allowance.incurable and words.cause != Cause.COMMAND_NOT_FOUND:
+        headline += f": {allowance.incurable}"
     outlived = scene.now - (container.started or 0) >= (ended or 0) - (began or 0) + _LEEWAY
     return Fault(
         words.cause,
@@ -90,12 +90,12 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
         failures,
         active=down,
         may_recur=during_run and not container.ready and not outlived,
-        due=down and during_run and stands.used_up,
+        due=down and during_run and allowance.used_up,
         attempt_began=attempt_began,
         quiet=not down and not during_run,
         log="current" if dying else _log_of_last_run(container),
-        tally=stands.tally,
-        incurable=stands.incurable is not None,
+        tally=allowance.tally,
+        incurable=allowance.incurable is not None,
     )
 
 

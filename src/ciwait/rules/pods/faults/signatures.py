@@ -12,20 +12,26 @@ from ciwait.model.deaths import Signature
 
 _LONGEST_ENDING = 500  # characters of a line that the other rows look at
 _LONGEST_LINE = 4000  # of which the start and the end are searched
+_LAST_WORDS = 5  # lines; a script may say more on its way out
 _COLOUR = r"\x1b\[[\d;]*m"
 
 # In lower case.
 _UNREACHABLE = (
-    r"connection ?(was )?(refused|reset)|actively refused",
+    r"connection ?(was |to \S+ )?(refused|reset)|actively refused|\bdial (tcp|udp)",
     r"\be(connrefused|connreset|timedout|notfound|ai_again|hostunreach|netunreach)\b",
     r"(connect|connection|operation|read|request|download) timed out|i/o timeout|timeout expired",
     r"(connect|connection|socket|selection)timeout(error|exception)|deadline exceeded",
     r"connection timeout(?!\W{1,3}\d)|time(d )?out (while )?(connecting|waiting|expired)",
+    r"timeout(error)?: timed out|(handshake|client\.) ?timeout(?!\W{1,3}\d)",
+    r"timeout (occurred after|acquiring a connection|reached before)",
+    r"server misbehaving|no address associated|unresolvedaddress|nodename nor servname",
     r"no such host|unknown ?host|host not found|bad address '|getaddrinfo|nxdomain",
     r"name or service not known|name resolution|does not resolve|failed to lookup address",
-    r"no route to host|(network|host) is unreachable|(not |un)reachable|:\d+ - no response",
+    r"no route to host|(network|host) is unreachable|(not |un)reachable(?! code)",
+    r":\d+ - (no response|rejecting connections)|no healthy upstream|tns:no listener",
+    r"server (has gone away|closed the connection)|lost connection|redis is loading",
     r"(cannot|can't|could not|couldn't|unable to|failed to|error) "
-    r"(connect|reach|resolve host|translate host|establish|dial|obtain connection)",
+    r"(connect|reach|resolve host|translate host|establish|dial|(obtain|acquire) \w* ?connection)",
     r"connection (attempt |to \S+ )?(failed|failure|error)|connect(ion)?(error|exception)",
     r"communications link failure|server selection|no ?brokers ?available|available brokers",
     r"database system is (starting up|shutting down|not yet accepting|in recovery)",
@@ -58,8 +64,10 @@ _ENDINGS = (
     _Ending(Signature.MISSING_CODE, r"ImportError: (cannot import name|\S+: cannot open shared)"),
     _Ending(Signature.MISSING_CODE, r"\S*python[\d.]*: (No module named|can't open file)"),
     _Ending(Signature.SYNTAX, r"(Syntax|Indentation|Tab)Error: ", r' +File ".+\.py", line \d+$'),
-    # Node.js. JSON.parse throws a SyntaxError too.
-    _Ending(Signature.MISSING_CODE, r"Error( \[\w+\])?: Cannot find (module|package) '"),
+    # Node.js. JSON.parse throws a SyntaxError too, and a JSON file is usually mounted config.
+    _Ending(
+        Signature.MISSING_CODE, r"Error( \[\w+\])?: Cannot find (module|package) '(?!.*\.json')"
+    ),
     _Ending(
         Signature.SYNTAX,
         r"SyntaxError: (?!.*JSON)",
@@ -88,12 +96,17 @@ _ENDINGS = (
 
 # What runtimes and their launchers print after the error.
 _AFTERMATH = (
-    r"\s|$|[}\]]$|[A-Z][\w ]{0,30}:$",
+    r"\s(?!\W*(ERROR|FATAL|CRITICAL|WARN|WARNING|INFO)\b)|$|[}\]]$|[A-Z][\w ]{0,30}:$",
     r"- /|Node\.js v\d|npm (ERR!|error|notice)|error Command failed|info Visit",
     r"#\d+ |BEGIN failed--|Compilation failed in|File name: '|exit status \d+$",
     r"Error: (Could not create the Java Virtual|A fatal exception has occurred)",
     r".*\] (Worker (exiting|\(pid:)|Shutting down: Master|Reason: Worker failed to boot)",
     r"(Try|Run|Use|See) .*help|For more information|BusyBox v",
+)
+# What a shell, an init or a linker says before it exits 126 or 127.
+_CANNOT_RUN = (
+    r"(?i)not found$|no such file or directory|permission denied|is a directory"
+    r"|can(not|'t) (execute|open)|symbol lookup error"
 )
 _USAGE = r"(?i)usage\b"
 _ANOTHER_ERROR = r"(?i)(?!\s).*(error|exception|fatal|panic)"
@@ -114,7 +127,8 @@ def signature_of(log: Sequence[str]) -> Signature:
     for ending in _ENDINGS:
         if re.match(ending.line, last) and any(re.match(ending.elsewhere, each) for each in lines):
             return ending.signature
-    return Signature.UNKNOWN
+    could_not_run = any(re.search(_CANNOT_RUN, line) for line in lines[-_LAST_WORDS:])
+    return Signature.SHELL_COMPLAINT if could_not_run else Signature.UNKNOWN
 
 
 def has_no_command(start_error: str) -> bool:
@@ -128,6 +142,7 @@ def _both_ends(line: str) -> str:
 
 def _last_message(lines: list[str]) -> str:
     """The last line that is not part of a trace or a usage text."""
+    lines = [line for line in lines if line]
     usage = next((at for at, line in enumerate(lines) if re.match(_USAGE, line)), None)
     if (
         usage is not None

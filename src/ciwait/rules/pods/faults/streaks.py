@@ -35,7 +35,7 @@ class Death(NamedTuple):
     by_kubelet: bool  # for a probe or a hook
 
 
-class Standing(NamedTuple):
+class Allowance(NamedTuple):
     used_up: bool
     tally: str  # "failure 2 of 4"
     incurable: Signature | None = None
@@ -61,7 +61,9 @@ def failures_allowed(wait: Wait) -> int:
     return _DEFAULT_FAILURES_ALLOWED if wait.failures_allowed is None else wait.failures_allowed
 
 
-def standing(pod: Pod, container: Container, death: Death, wait: Wait, scene: Scene) -> Standing:
+def allowance_after(
+    pod: Pod, container: Container, death: Death, wait: Wait, scene: Scene
+) -> Allowance:
     if wait.failures_allowed is not None:
         return _counted(death.number, wait.failures_allowed + 1)
     key = (pod.uid, container.spec.name)
@@ -81,9 +83,9 @@ def standing(pod: Pod, container: Container, death: Death, wait: Wait, scene: Sc
     excuse = Signature.UNREACHABLE if streak.reaches else _failed_reads(signatures)
     if excuse and death.began < streak.first_ended + _TIME_TO_COME_BACK:
         why_not = f"{excuse}, so it gets a try after {_TIME_TO_COME_BACK}s"
-        return Standing(False, f"failure {count}; {why_not}")
+        return Allowance(False, f"failure {count}; {why_not}")
     if counted.used_up and death.ended < streak.first_ended + _SHORTEST_STREAK:
-        return Standing(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
+        return Allowance(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
     if counted.used_up and Signature.PENDING in signatures.values():
         asked = scene.since(_READING, (*key, death.number))
         return counted._replace(used_up=scene.reached(asked + _SLOW_LOG))
@@ -100,9 +102,9 @@ def _failed_reads(signatures: dict[int, Signature]) -> Signature | None:
     return Signature.READ_FAILED if known == {Signature.READ_FAILED} else None
 
 
-def _counted(count: int, limit: int) -> Standing:
+def _counted(count: int, limit: int) -> Allowance:
     tally = f"failure {count} of {limit}" if count <= limit else f"failure {count}"
-    return Standing(count >= limit, tally)
+    return Allowance(count >= limit, tally)
 
 
 def _continued(
@@ -176,7 +178,7 @@ def _incurable(signature: Signature, pod: Pod, container: Container) -> Signatur
     if not last or last.code == 0 or last.code in _KILLED:
         return None
     not_started = could_not_start(last) and has_no_command(last.message or container.message)
-    if not_started or (signature is Signature.UNKNOWN and last.code in _NO_SUCH_COMMAND):
+    if not_started or (signature is Signature.SHELL_COMPLAINT and last.code in _NO_SUCH_COMMAND):
         signature = Signature.COMMAND
     if signature in _ABOUT_FILES:
         return None if files_may_yet_come(pod, container) else signature
