@@ -255,3 +255,13 @@ def test_under_run_a_record_that_the_watch_has_not_brought_is_not_missed(ciwait,
 
     run = ciwait(SHOP, command=deploying(steps)).finish(0)
     assert set(run.waits) == {"Release/shop", "Deployment/web", "command"}
+
+
+def test_under_run_a_denied_record_is_an_error_and_not_done_without(ciwait, cluster, site):
+    def steps():
+        deploy(site, 1, HEALTHY)
+        yield 5
+
+    cluster.faults.deny("Secret")
+    run = blames(ciwait(SHOP, command=deploying(steps)), 4, "forbidden", "needs no record")
+    assert "does without" not in run.log

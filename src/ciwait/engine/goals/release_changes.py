@@ -15,8 +15,10 @@ from ciwait.engine.goals.helm_records import HelmRecords, RecordsDenied
 from ciwait.model.assessment import Assessment
 from ciwait.model.errors import InputError
 from ciwait.model.helm import Rendered
+from ciwait.model.kinds import CONFIG_MAP, SECRET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import HELM_RELEASE, Wait
+from ciwait.model.query import Query
 from ciwait.rules.kinds.helm_hooks import is_helm_hook
 from ciwait.rules.wait.changes import Baseline, helm_release_of
 
@@ -30,6 +32,9 @@ class ReleaseChanges(CommandChanges):
         super().__init__(template, skips, added, deploy, all=False)
         self._records = HelmRecords(release.release or "", release.namespace or namespace)
         self._searched: set[Rendered] = set()
+
+    def depends_on(self, query: Query) -> bool:
+        return query.kind in (SECRET, CONFIG_MAP) or super().depends_on(query)
 
     def _read(self, look: Look) -> list[Obj] | None:
         self._hide_secrets(look)
