@@ -8,7 +8,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.model.words import some
+from ciwait.model.words import and_more, some
 from ciwait.rules.gitops.children import DEPLOYERS, RUNS_ONCE, Children, is_judged
 from ciwait.rules.gitops.hooks import judge_hook
 from ciwait.rules.gitops.listing import Hook, Listing
@@ -161,7 +161,7 @@ def _together(own: Verdict, below: Sequence[Verdict], listing: Listing) -> Verdi
     if listing.error:
         return Verdict("waiting", listing.error, warnings=(*warnings, listing.error))
     if held:
-        more = f" (and {len(held) - 1} more not ready)" if len(held) > 1 else ""
+        more = f" ({and_more(len(held) - 1)} not ready)" if len(held) > 1 else ""
         return Verdict("waiting", held[0].message + more, held[0].cause, warnings=warnings)
     if own.cause == Cause.VERSION_NOT_ARRIVED and listing.progress:
         return Verdict("waiting", listing.progress, warnings=warnings)
