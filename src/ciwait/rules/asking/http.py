@@ -6,6 +6,7 @@ from dataclasses import replace
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import SERVICE
+from ciwait.model.objects import Obj
 from ciwait.model.plan import Url, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.words import some
@@ -14,6 +15,7 @@ from ciwait.rules.asking.answers import AnswerVerdict, exchange_of, judge_answer
 from ciwait.rules.asking.requests import AppRequest, NoPort, for_pod, for_service, for_url
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.asking.values import as_one_value
+from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.service import pods_behind
 from ciwait.rules.kinds.table import pods_of, replicas_of
 from ciwait.rules.memory import Stretch
@@ -25,11 +27,14 @@ from ciwait.rules.scene import Scene
 SAMPLE = 10  # pods of one workload, or of one set
 _ROLE = '{apiGroups: [""], resources: [services/proxy, pods/proxy, pods/portforward], verbs: [get]}'
 _WRONG_STATUS = Stretch()
+_REPLACING = Stretch()
 
 
 def assess_url(url: Url, wait: Wait, scene: Scene) -> Assessment:
     requests = [for_url(check, url) for check in wait.http]
-    assessment = _answered(Assessment("ready", ""), requests, wait, scene, may_fail=False)
+    assessment = _answered(
+        Assessment("ready", ""), requests, wait, scene, scene.started, may_fail=False
+    )
     if assessment.state != "ready" or not wait.stable_for:
         return assessment
     if hold := not_held_long_enough((), wait.stable_for, scene):
@@ -58,23 +63,35 @@ def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
     rolling = _rolling_out([pod for behind in services.values() for pod in behind], scene)
     if len(pods) < total:
         ready = replace(ready, notes=(*ready.notes, f"asked {len(pods)} of {total} pods"))
-    assessment = _answered(ready, requests, wait, scene, may_fail=not rolling)
-    if rolling and assessment.state == "ready":
-        warning = f"{some(rolling)} has not rolled out, so an old pod may have answered"
-        return replace(assessment, warnings=(*assessment.warnings, warning))
-    return assessment
+    is_replacing = any(_is_replacing_pods(workload, scene) for workload in rolling)
+    since = scene.since(_REPLACING, is_replacing) if services else scene.started
+    assessment = _answered(ready, requests, wait, scene, since, may_fail=not rolling)
+    if not rolling or assessment.state != "ready":
+        return assessment
+    names = some([workload.ref for workload in rolling])
+    doubt = f"{names} has not rolled out, so an old pod may have answered"
+    if is_replacing:
+        return replace(assessment, state="waiting", message=doubt, cause=Cause.VERSION_NOT_ARRIVED)
+    return replace(assessment, warnings=(*assessment.warnings, doubt))
 
 
 def _answered(
-    ready: Assessment, requests: Sequence[AppRequest], wait: Wait, scene: Scene, *, may_fail: bool
+    ready: Assessment,
+    requests: Sequence[AppRequest],
+    wait: Wait,
+    scene: Scene,
+    since: float,
+    *,
+    may_fail: bool,
 ) -> Assessment:
+    """No answer counts that is older than `since`, or than the end of the run's rollouts."""
     rolled_out_at = scene.rolled_out_at()
     verdicts, unanswered = [], []
     for request in requests:
         answer = scene.snapshot.answer(request.get)
         if answer:
             verdicts.append(judge_answer(request, answer))
-        if not (answer and is_since(answer.at, rolled_out_at or scene.started, scene)):
+        if not (answer and is_since(answer.at, max(rolled_out_at or since, since), scene)):
             unanswered.append(request)
             scene.snapshot.ask(request.get)
     wrong = [verdict for verdict in verdicts if verdict.cause]
@@ -167,7 +184,15 @@ def _nobody_to_ask(ready: Assessment, findings: Sequence[Finding], scene: Scene)
     return replace(ready, state="waiting", message=message, cause=Cause.HTTP_NO_ANSWER)
 
 
-def _rolling_out(pods: Sequence[Pod], scene: Scene) -> list[str]:
-    """The workloads of these pods that are still replacing them, in the run or not."""
+def _rolling_out(pods: Sequence[Pod], scene: Scene) -> list[Obj]:
+    """The workloads of these pods that have not rolled out, in the run or not."""
     workloads = filter(None, (workload_of(group[0], scene) for group in by_owner(pods)))
-    return sorted({each.ref for each in workloads if not replicas_of(each).rolled_out})
+    by_name = {each.ref: each for each in workloads if not replicas_of(each).rolled_out}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _is_replacing_pods(workload: Obj, scene: Scene) -> bool:
+    """It has old pods, and nobody has chosen to keep them."""
+    replicas = replicas_of(workload)
+    is_held = workload.spec.get("paused") is True or updates_on_delete(workload)
+    return replicas.updated < replicas.total and not is_held and not scene.is_excused(workload)

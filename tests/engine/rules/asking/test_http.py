@@ -88,6 +88,18 @@ def test_an_old_pods_answer_does_not_count(ciwait, cluster, site, web, target):
     blames(run, 3 if target == URL else 1, "http-status")
 
 
+def test_old_pods_behind_a_service_do_not_pass_it_alone(ciwait, site, web):
+    site.apply(deployment("web", 3, image=V2, play=starts(after=600)))
+    run = ciwait("service/web", "--http=/", "--timeout=30s")
+    blames(run, 3, "version-not-arrived", "Deployment/web has not rolled out")
+
+
+def test_a_service_alone_is_asked_again_once_its_old_pods_are_gone(ciwait, cluster, site, web):
+    site.apply(deployment("web", 3, image=V2, play=starts(after=5)))
+    until(cluster, 14, says(), says(500))
+    blames(ciwait("service/web", "--http=/", "--grace=5s"), 1, "http-status")
+
+
 def test_a_short_timeout_does_not_fail_a_right_answer(ciwait, cluster, site, web):
     site.apply(deployment("web", 3, image=V2, play=starts(after=5)))
     run = ciwait(waits=["deployment/web", {"resource": URL, "timeout": 5}]).finish(0)
