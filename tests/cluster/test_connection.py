@@ -98,7 +98,7 @@ def until_available(cluster, namespace, name, count):
 
 
 def crash_four_times(run, pods, pod):
-    pods.crash(pod, "KeyError: 'DATABASE_URL'", age=40)  # the deaths must span 30 s
+    pods.crash(pod, "KeyError: 'DATABASE_URL'", age=70)  # with no log to be had, they span 60 s
     run.wait_for("failure 1")
     for _ in range(3):
         pods.crash(pod, "KeyError: 'DATABASE_URL'")
