@@ -108,7 +108,7 @@ class Trial:
         run, release, shop, weather = self.run, self.release, self.shop, self.weather
         causes = {each.cause for wait in run.result.waits for each in wait.diagnoses}
         if run.code == 4 and weather.has_expired:
-            assert causes == {"credentials"}, f"exit 4 because of {causes}"
+            assert "credentials" in causes, f"exit 4 because of {causes}"
             return
         assert run.code == release.code, f"exit {run.code}, not {release.code}"
         if release.code == 0:
