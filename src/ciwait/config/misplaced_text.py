@@ -11,7 +11,7 @@ _SIGN_OF_CONTENT = re.compile(
     r"""[\n\r]
     | ^[\[{\s]*+(?:"[\w.-]++"\s*+:|[\w.-]++:\s)  # JSON or YAML on one line
     | \bapiVersion["']?:
-    | ^[A-Za-z0-9+]{40}[A-Za-z0-9+/]{160,}+={0,2}$  # base64""",
+    | ^(?=.*[A-Z])[A-Za-z0-9+]{40}[A-Za-z0-9+/]{160,}+={0,2}$  # base64, unlike a long name""",
     re.VERBOSE,
 )
 

@@ -8,7 +8,7 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
 from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
-from ciwait.rules.pods.faults.streaks import Allowance, Death, allowance_after
+from ciwait.rules.pods.faults.streaks import Death, DeathAllowance, allowance_after
 from ciwait.rules.pods.messages import (
     could_not_start,
     gist,
@@ -20,7 +20,7 @@ from ciwait.rules.pods.messages import (
 from ciwait.rules.scene import Scene
 
 _NO_EXIT = Exit(0, "", "", None, None)
-_NOT_COUNTED = Allowance(used_up=False, tally="")
+_NOT_COUNTED = DeathAllowance(used_up=False, tally="")
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 _LEEWAY = 10  # runs that die of one thing do not last equally long
 
