@@ -119,7 +119,7 @@ GOOD = [
         gate="deployment/web statefulset/db",
         meanwhile=(Meanwhile(publish_database_address, when=in_phase("Running", "db")),),
         works=both(serving(), serving("db")),
-        evidence=("warning .*wget: can't connect", "put off.*StatefulSet/db"),
+        evidence=("warning .*wget: can't connect", "could not reach something"),
         seconds=110,
     ),
     Scenario(

@@ -53,7 +53,7 @@ def test_nor_when_its_events_are_rate_limited(ciwait, site):
 
 def test_a_new_probe_that_passes_costs_its_first_check(ciwait, site):
     site.apply(web(OF_ITS_OWN))
-    assert 40 <= ciwait("deploy/web").finish(0).seconds < 43
+    assert 42 <= ciwait("deploy/web").finish(0).seconds < 45
 
 
 @pytest.mark.parametrize(
@@ -146,3 +146,10 @@ def test_a_long_command_does_not_use_up_the_time_for_proof(ciwait, site):
 
     run = ciwait("--failures-allowed=0", command=deploying(slow_deploy), within=500)
     blames(run, 1, "liveness-probe")
+
+
+def test_a_kubelet_that_reports_late_gets_longer_to_report_a_failure(ciwait, cluster, site, pods):
+    pod = site.launch(deployment("web", containers=[container(livenessProbe=OF_ITS_OWN)]))
+    cluster.at(12, pods.start, pod, ready=True, age=10)
+    cluster.at(50, pods.event, pod, "Unhealthy", FAILED, container="app")
+    assert "its liveness probe has failed" in ciwait("deploy/web", "--timeout=55s").finish(3).log

@@ -20,7 +20,7 @@ def up_again(lasted, restarts, **keys):
     return watch(pod(again, status=READY), **keys)
 
 
-@pytest.mark.parametrize(("startup", "passes_at"), [({}, 40), ({"failureThreshold": 30}, 52)])
+@pytest.mark.parametrize(("startup", "passes_at"), [({}, 40), ({"failureThreshold": 30}, 54)])
 def test_a_liveness_probe_gets_its_first_check_after_the_startup_probe(startup, passes_at):
     probes = {"readinessProbe": PROBE, "livenessProbe": PROBE, "startupProbe": startup or None}
     conditions = [

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ciwait.model.pods import Container, Pod, Probe
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
 from ciwait.rules.pods.faults.restarts import last_probe_failure
 from ciwait.rules.pods.messages import closed_port
@@ -16,6 +17,10 @@ _KILLED = (0, 137, 143)
 _LONGEST_WINDOW = 60
 # A kubelet sends 25 events about a pod, and then one in five minutes. Routine ones are not read.
 _EVENTS_BEFORE_SILENCE = 20
+_TO_REPORT = 2  # a failed check, as an event
+LATEST_REPORT = 15  # of anything, by an overloaded kubelet
+
+_LATENESS = FirstValue[float]()
 
 
 class _Survived(NamedTuple):
@@ -58,7 +63,7 @@ def time_to_show(pod: Pod, container: Container, probe: Probe, scene: Scene) -> 
     events = scene.events(pod)
     events_tell = events is not None and sum(e.count for e in events) < _EVENTS_BEFORE_SILENCE
     until_killed = 0 if events_tell else min(probe.window, _LONGEST_WINDOW)
-    return _first_check(pod, container, probe) + until_killed
+    return _first_check(pod, container, probe) + until_killed + _TO_REPORT + _lateness(pod, scene)
 
 
 def time_to_last_kill(container: Container, probe: Probe) -> float | None:
@@ -98,6 +103,17 @@ def _has_survived(pod: Pod, container: Container, probe: Probe, scene: Scene) ->
 def _first_check(pod: Pod, container: Container, probe: Probe) -> float:
     """The latest that it ends, counted from the container's start."""
     return max(probe.initial_delay, _startup_took(pod, container)) + probe.period + probe.timeout
+
+
+def _lateness(pod: Pod, scene: Scene) -> float:
+    """A kubelet that was late to report the pod ready is as late with its probes."""
+    ready = pod.condition("ContainersReady")
+    if not (ready and ready.true and ready.updated):
+        return 0
+    late = min(max(scene.now - ready.updated - 1, 0), LATEST_REPORT)
+    return scene.first(
+        _LATENESS, (pod.uid, ready.updated), late if ready.updated >= scene.started else 0
+    )
 
 
 def _key(pod: Pod, container: Container) -> _ProbeOfWorkload:

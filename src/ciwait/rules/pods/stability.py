@@ -22,7 +22,6 @@ _LONGEST_TRIAL = 60  # of a liveness probe, with nothing against it
 _LONGEST_CRASH = 60  # a run that lasted longer did not die of being started
 _SPREAD = 3  # runs differ in length, and the kubelet reports a death late
 _REPEAT_MARGIN = 10  # in place of that, once deaths are a pattern
-_LATEST_REPORT = 15  # of a start, by an overloaded kubelet
 
 _READY_POD = ready("ready")
 _DYING = waiting("ready, but a container is down or being killed", Cause.NOT_STABLE)
@@ -95,7 +94,7 @@ def _seen_up(pod: Pod, container: Container, scene: Scene) -> float:
 
 def _reported_up(pod: Pod, container: Container, scene: Scene) -> float:
     """A kubelet that was late to report this run's start will be as late to report its end."""
-    return min(_seen_up(pod, container, scene), (container.started or 0) + _LATEST_REPORT)
+    return min(_seen_up(pod, container, scene), (container.started or 0) + liveness.LATEST_REPORT)
 
 
 def _against_a_crash(
