@@ -1,8 +1,8 @@
 """One object against one wait."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ciwait.expr.evaluation import Evaluation, evaluate
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
@@ -26,7 +26,10 @@ from ciwait.rules.wait.explicit_checks import (
 )
 from ciwait.rules.wait.versions import image_drift, not_arrived
 
-Unmet = list[tuple[Check, Evaluation]]
+if TYPE_CHECKING:
+    from ciwait.expr.evaluation import Evaluation
+
+Unmet = list[tuple[Check, "Evaluation"]]
 
 
 class _Arrived:
@@ -42,7 +45,7 @@ def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     if wait.image or wait.revision:
         scene.remember(_Arrived(), obj.uid)
     for check in wait.fail_on:
-        evaluation = evaluate(check, obj, check_generation=wait.check_generation, any_match=True)
+        evaluation = _evaluate(check, obj, wait, any_match=True)
         if evaluation.holds:
             finding = _with_pods(obj, waiting(""), wait, scene)
             finding.verdict = failed(f"fail-on holds: {evaluation.seen}", Cause.FAIL_ON)
@@ -63,11 +66,17 @@ def _runs_old_image(obj: Obj, wait: Wait, scene: Scene) -> str | None:
     return image_not_started(obj, wait, scene) if matters else None
 
 
+def _evaluate(check: Check, obj: Obj, wait: Wait, *, any_match: bool = False) -> "Evaluation":
+    from ciwait.expr.evaluation import evaluate  # most waits have no checks
+
+    return evaluate(check, obj, check_generation=wait.check_generation, any_match=any_match)
+
+
 def _against_the_goal(obj: Obj, wait: Wait, scene: Scene) -> Finding:
     unmet = [
         (check, evaluation)
         for check in wait.checks
-        if not (evaluation := evaluate(check, obj, check_generation=wait.check_generation)).holds
+        if not (evaluation := _evaluate(check, obj, wait)).holds
     ]
     if wait.goal == "ready":
         finding = _readiness(obj, wait, scene)
