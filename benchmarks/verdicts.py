@@ -37,7 +37,7 @@ FIRST_SIGNS = {
     "crash-loop": ('"terminated"', 60),
     "missing-module": ('"terminated"', 5),
     "init-crashes": ('"terminated"', 60),
-    "bad-command": ("no such file", 60),
+    "bad-command": ("no such file", 5),
     "out-of-memory": ("OOMKilled", None),
     "liveness-fails": ("Liveness probe failed", None),
     "private-image": ("Failed to pull|ErrImagePull", None),
