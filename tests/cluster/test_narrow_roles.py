@@ -236,7 +236,7 @@ class TestEvidence:
     @pytest.mark.parametrize("denied", ["replicasets", "events", "pods/log"])
     def test_a_crash_loop_is_found_with_pods_alone(self, ciwait, role, pods, web, denied):
         run = ciwait.start("deployment/web", kubeconfig=role(*all_but(denied)))
-        run.wait_for(WAITING)
+        run.wait_for("starting")  # saying so takes its events, unlike a pod with no node yet
         crash_four_times(run, pods, web)
         assert causes(run.finish(1, timeout=20)) == ["crash-loop"]
         assert denied in denials(run)
