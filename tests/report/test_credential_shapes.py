@@ -18,6 +18,10 @@ RANDOM = "x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
         ("Server=db;Pwd={};", "hunter"),
         ("DB_PASSWORD={}", "hunter"),
         ('{{"password": "{}"}}', "two words"),
+        ('{{"password":"{}","user":"ann"}}', "it's"),
+        ('{{"password":"{}","user":"ann"}}', r"a\"b\u0026c"),
+        (r'"{{\"password\":\"{}\",\"user\":\"ann\"}}"', "hunter2"),
+        ("password='{}' user='ann'", 'a"b'),
         ("password: {}", "Hunter2!x"),
         ("Authorization: Bearer {}", RANDOM),
         ("Authorization: Basic {}", "c2hvcDpodW50ZXIy"),
@@ -29,6 +33,7 @@ RANDOM = "x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
         ("-----BEGIN RSA PRIVATE KEY-----{}\n-----END RSA PRIVATE KEY-----", f"\n{RANDOM}\nab=="),
         ("-----BEGIN PRIVATE KEY-----{}\\n-----END PRIVATE KEY-----", f"\\n{RANDOM}\\nab=="),
         ("{}", (RANDOM * 2)[:64]),
+        ("{}\r\n", (RANDOM * 2)[:64]),
     ],
 )
 def test_a_credential_is_hidden_and_nothing_else(text, secret):

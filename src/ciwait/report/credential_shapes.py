@@ -22,7 +22,9 @@ _PRIVATE_KEY = _Late(
     r"(?:(?:\s|\\[rn])*+(?:[A-Za-z0-9+/=]{16,}+|[\w-]{4,12}: [\w,-]+|[\w+/=]+(?=\s*-|\\n-)))+"
 )
 # An excerpt, or a batch of followed lines, can begin in the middle of a key.
-_KEY_LINE = _Late(r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64}(?:\w{6})?$", re.MULTILINE)
+_KEY_LINE = _Late(
+    r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z0-9+/]{64}(?:\w{6})?(?=\r?$)", re.MULTILINE
+)
 _TOKEN = _Late(
     r"""(?<![A-Za-z0-9])(?:
       (?<![_-])eyJ[\w-]{8,}+\.[\w.-]{8,}                           # a JWT
@@ -43,8 +45,9 @@ _IN_AN_ADDRESS = _Late(
 )
 _IN_A_GO_DSN = _Late(r"(\w:)[^\s:\"']{1,256}(?=@(?:tcp|unix)\()")
 _LABELLED = _Late(
-    r"""( (?:password|passwd|passphrase|[;_]pwd|_pass) (?: \\?["']\ ?(?:=>|[:=])\ ? | = ) \\?["'] )
-      (?P<quoted> [^"'\\\n]{1,256} (?=\\?["']) )
+    r"""( (?:password|passwd|passphrase|[;_]pwd|_pass) (?: \\?["']\ ?(?:=>|[:=])\ ? | = )
+        (?P<quote> \\?["'] ) )
+      (?P<quoted> (?: (?!(?P=quote)) (?: \\. | [^\\\n] ) ){1,256} (?=\\?["']) )
     | ( (?:password|passwd|passphrase|;pwd|_pass)= ) (?P<plain> [^\s"'&;,)]+ )
     | ( (?: password | token | secret | (?:api|access|account|secret|private)[_-]?key | signature )
         \\?["']?\ ?[:=]\ ?\\?["']? | \bbearer\ | authorization\\?["']?:\ ?\\?["']?basic\ | [?&]sig=

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus
 from ciwait.model.records import Detail
 from ciwait.model.secrets import SecretValues
 from ciwait.report.credential_shapes import HIDDEN, without_credentials
-from ciwait.report.text import LONGEST_LINE, clip
+from ciwait.report.text import LONGEST_LINE, clip, without_terminal_codes
 
 T = TypeVar("T")
 
@@ -41,6 +41,9 @@ class Mask:
 
     def quotation(self, text: str) -> str:
         """For what an app or the cluster wrote."""
+        return _through_colours(self._hide_in_quotation, text)
+
+    def _hide_in_quotation(self, text: str) -> str:
         for value in self._values:
             if value in text and self._is_in_a_name(value):
                 reference = rf"(\b[A-Z]\w+/[\w.-]+)|{re.escape(value)}"  # as in Pod/db-0
@@ -53,12 +56,14 @@ class Mask:
         if text not in self._masked:
             if len(self._masked) > _MOST_REMEMBERED:
                 self._masked.clear()
-            masked = text
-            for value in self._values:
-                if value in masked and not self._is_in_a_name(value):
-                    masked = masked.replace(value, HIDDEN)
-            self._masked[text] = without_credentials(masked)
+            self._masked[text] = _through_colours(self._hide_in_message, text)
         return self._masked[text]
+
+    def _hide_in_message(self, text: str) -> str:
+        for value in self._values:
+            if value in text and not self._is_in_a_name(value):
+                text = text.replace(value, HIDDEN)
+        return without_credentials(text)
 
     def _is_in_a_name(self, value: str) -> bool:
         return any(value in name for name in self._names)
@@ -83,6 +88,8 @@ class Mask:
                 continue
             if name in _NAMES:
                 self._names.add(value)
+                if "://" in value:  # a URL's wait is named after it, and it can hold a token
+                    changes[name] = without_credentials(value)
             elif name == "evidence":  # it is large, so it is masked as it is written
                 changes[name] = ()
             elif name in _QUOTATIONS:  # together, since a key spans lines
@@ -91,6 +98,15 @@ class Mask:
             elif (masked := self._any(value)) != value:
                 changes[name] = masked
         return replace(record, **changes) if changes else record
+
+
+def _through_colours(hide: Callable[[str], str], text: str) -> str:
+    """A colour code can stand inside a secret or after its label, and reports drop the code."""
+    if "\x1b" in text:
+        plain = without_terminal_codes(text)
+        if (hidden := hide(plain)) != plain:
+            return hidden
+    return hide(text)
 
 
 def _spellings(value: str) -> set[str]:

@@ -20,8 +20,12 @@ def one_line(text: str, limit: int = LONGEST_LINE) -> str:
     text = clip(text, limit)
     if text.isprintable():
         return text
-    text = _LINE_BREAK.sub(" ", _TERMINAL_CODE.sub("", text).rstrip("\r\n"))
+    text = _LINE_BREAK.sub(" ", without_terminal_codes(text).rstrip("\r\n"))
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def without_terminal_codes(text: str) -> str:
+    return _TERMINAL_CODE.sub("", text)
 
 
 def lines_of(text: str) -> list[str]:
