@@ -1,5 +1,6 @@
 """What each cloud's login is given, and what it gives back."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -26,7 +27,7 @@ class PluginFlags:
             if not name.startswith("-"):
                 continue
             if not equals:
-                value = rest.pop() if rest and not rest[-1].startswith("--") else "true"
+                value = rest.pop() if rest and not _is_flag(rest[-1]) else "true"
             self._values[name] = value
 
     def get(self, *spellings: str) -> str:
@@ -40,6 +41,11 @@ class PluginFlags:
         for name in self._values:
             if name not in known:
                 raise needs_plugin(name)
+
+
+def _is_flag(argument: str) -> bool:
+    """A secret may start with one dash too, but is longer than a short flag."""
+    return re.match(r"--|-[a-zA-Z](=|$)", argument) is not None
 
 
 def needs_plugin(what: str) -> CredentialsError:
