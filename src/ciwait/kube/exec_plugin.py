@@ -36,6 +36,7 @@ class ExecPlugin(CredentialSource):
         self._user, self._redactor = user, redactor
         self._command, self._arguments = spec.text("command"), spec.texts("args")
         self._version, self._install_hint = spec.text("apiVersion"), spec.text("installHint")
+        # Flags that were written into `command` by mistake may hold a secret.
         self._name = f"exec plugin {shown_path(self._command.partition(' -')[0])}"
         self.description = f"the credentials from the {self._name} of {user.place}"
         _check(spec)
@@ -137,7 +138,9 @@ class ExecPlugin(CredentialSource):
 def find_program(command: str, environ: Mapping[str, str]) -> str | None:
     """A file that cannot be run is found too, so that the error says why it cannot."""
     program = shutil.which(command, path=environ.get("PATH", os.defpath))
-    return program or (command if os.path.isfile(command) else None)  # noqa: PTH113 - never raises
+    if program or not ("/" in command or os.sep in command):  # a bare name is only on the PATH
+        return program
+    return command if os.path.isfile(command) else None  # noqa: PTH113 - never raises
 
 
 def _check(spec: Entry) -> None:

@@ -38,7 +38,10 @@ def test_only_a_clouds_own_plugin_is_replaced(command, arguments, extra):
 
 
 @pytest.mark.usefixtures("no_extras")
-def test_without_the_extra_the_error_names_the_install(tmp_path):
+def test_without_the_extra_the_error_names_the_install(tmp_path, monkeypatch):
+    (tmp_path / "checkout").mkdir()
+    monkeypatch.chdir(tmp_path / "checkout")
+    Path("aws").touch()  # not on the PATH, so not the plugin
     transport = open_transport({"server": NOWHERE}, exec_user("aws", *EKS), {"PATH": str(tmp_path)})
     with refusal("exec plugin aws was not found. Install it, or") as caught:
         transport.get("/", timeout=30)
