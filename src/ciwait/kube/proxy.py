@@ -64,6 +64,9 @@ def choose_proxy(server: Address, proxy_url: str, environ: Mapping[str, str]) ->
         exceptions = _variable("NO_PROXY", environ).lower().split(",")
         if not proxy_url or server.is_loopback or any(_covers(e, server) for e in exceptions):
             return None
+    # The user would be taken for the host, and the rest of the password shown as its path.
+    if re.search(r"[/?#].*@", proxy_url.split("://", 1)[-1]):
+        raise CredentialsError(f"{source} has a /, ? or # in its login: percent-encode it")
     if proxy := parse_address(proxy_url, "http"):
         return proxy
     raise CredentialsError(f"{source} is not an http, https or socks5 URL")
