@@ -1,6 +1,7 @@
 """A child process that cannot block us: not by prompting, flooding its pipes or never ending."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -43,8 +44,8 @@ class Child:
         waiter.join(timeout)
         code = self._process.returncode
         self.kill()
-        self._stdout.join(_LINGER)
-        self._stderr.join(_LINGER)
+        self._stdout.finish()
+        self._stderr.finish()
         return code
 
     def kill(self) -> None:
@@ -62,11 +63,26 @@ class _Drain(threading.Thread):
         super().__init__(daemon=True)
         assert pipe is not None
         self._pipe, self.data = pipe, bytearray()
+        self._is_wanted = True
         self.start()
+
+    def finish(self) -> None:
+        """Otherwise each renewal that leaves a grandchild would cost a thread and a pipe."""
+        self.join(_LINGER)
+        self._is_wanted = False
 
     def run(self) -> None:
         with self._pipe:
-            while chunk := self._pipe.read(1 << 16):
+            while self._await_data() and (chunk := self._pipe.read(1 << 16)):
                 self.data += chunk
                 if len(self.data) > _MOST_OUTPUT:  # half a line could be half a secret
                     del self.data[: self.data.find(b"\n", _MOST_OUTPUT // 2) + 1 or None]
+
+    def _await_data(self) -> bool:
+        """False once the rest is not wanted. Windows cannot poll a pipe, so its read blocks."""
+        if sys.platform != "win32":
+            pipe = select.poll()
+            pipe.register(self._pipe, select.POLLIN)
+            while self._is_wanted and not pipe.poll(_LINGER * 1000):
+                pass
+        return self._is_wanted
