@@ -27,18 +27,19 @@ class Brevity:
         self._most_left = 0
         self._troubled: set[str] = set()
         self._passed: set[str] = set()
-        self._unsaid: set[str] = set()  # passes
+        self._unsaid: set[str] = set()  # passed, but only counted at the end
         self._has_said_waiting = False
 
     @property
     def _size(self) -> int:
-        """A release's waits are counted as left before any of them has had a line."""
+        """How many waits there are. `left` also counts a release's that have had no line yet."""
         return max(len(self.waits), self._most_left)
 
     def steps(self, progress: Progress) -> Iterator[Progress]:
         """What to print for it."""
         name = progress.wait or ""
-        self.waits.update(filter(None, [name]))
+        if name:
+            self.waits.add(name)
         self._most_left = max(self._most_left, progress.left or 0)
         turned_back = progress.step == "waiting" and name in self._passed
         if turned_back or progress.step not in ("waiting", "passed", "note", "event", "skipped"):
@@ -70,11 +71,11 @@ class Brevity:
         unsaid = [wait for wait in waits if wait.name in self._unsaid and wait.status == "passed"]
         if others := [wait.name for wait in unsaid if not only_existed(wait)]:
             yield Progress(now, "passed", and_more(len(others)), some(others, 5))
-        if existing := list(filter(only_existed, unsaid)):
-            name = f"{len(existing):,} objects" if existing[1:] else existing[0].name
-            yield Progress(
-                now, "passed", name, what_exists(existing) if existing[1:] else IT_EXISTS
-            )
+        existing = list(filter(only_existed, unsaid))
+        if len(existing) > 1:
+            yield Progress(now, "passed", f"{len(existing):,} objects", what_exists(existing))
+        elif existing:
+            yield Progress(now, "passed", existing[0].name, IT_EXISTS)
 
     def _is_counted(self, progress: Progress) -> bool:
         if progress.message == IT_EXISTS:

@@ -9,7 +9,7 @@ from ciwait.model.words import counted
 from ciwait.report.brevity import only_existed, what_exists
 from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show
 from ciwait.report.markdown import fenced, inline
-from ciwait.report.result_words import is_red, scope, status_words, tally, took, worst_first
+from ciwait.report.result_words import BAD, is_red, scope, status_words, tally, took, worst_first
 from ciwait.report.text import clock, listed
 
 MOST_BYTES = 1_000_000  # GitHub drops a step's whole summary above 1 MiB
@@ -146,11 +146,11 @@ def _table(waits: list[WaitResult], run: RunResult, budget: _Budget) -> str:
 
 
 def _row(wait: WaitResult, duration: float) -> str:
-    lenient = not wait.blocking and wait.status in ("failed", "timed-out", "error")
+    only_warns = not wait.blocking and wait.status in BAD
     words = status_words(wait).replace("timed out", "timed&nbsp;out")
     name = inline(wait.name, 300)
     cells = (
-        f"{_ICONS['warning' if lenient else wait.status]}&nbsp;{words}",
+        f"{_ICONS['warning' if only_warns else wait.status]}&nbsp;{words}",
         f"<b>{name}</b>" if is_red(wait) else name,
         took(max(wait.ended - wait.started, 0)),
         f"`{_bar(wait, duration)}`",
@@ -205,7 +205,7 @@ def _remarks(run: RunResult) -> Iterator[str]:
 
 
 def _not_diagnosed(wait: WaitResult) -> list[str]:
-    """A fault is warned of before it fails the wait."""
+    """Leaves out the early warning of a fault that the diagnosis now shows."""
     causes = [d for each in wait.diagnoses for d in each.details if d.label in ("cause", "earlier")]
     quoted = "\n".join(line for cause in causes for line in cause.quoted)
 

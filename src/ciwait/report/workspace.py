@@ -8,9 +8,9 @@ from ciwait.model.errors import Location
 from ciwait.report.text import one_line
 
 
-def checkout_path(location: Location | None, environ: Mapping[str, str]) -> str:
+def checkout_path(location: Location, environ: Mapping[str, str]) -> str:
     """Nothing for a flag, standard input or inline YAML."""
-    if location is None or not os.path.isfile(location.file):  # noqa: PTH113 - never raises
+    if not os.path.isfile(location.file):  # noqa: PTH113 - never raises
         return ""
     path = Path(location.file).resolve()
     top = Path(environ.get("GITHUB_WORKSPACE") or environ.get("CI_PROJECT_DIR", "")).resolve()
