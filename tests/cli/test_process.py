@@ -74,7 +74,9 @@ def test_reports_are_written_when_threads_have_run_out(tmp_path):
     assert report_of(start(tmp_path, before, *argv), tmp_path, 4)["result"] == "error"
 
 
-@pytest.mark.parametrize("module", ["requests_oauthlib", "kubernetes.client.api_client"])
+@pytest.mark.parametrize(
+    "module", ["requests_oauthlib", "kubernetes.client.api_client", "tempfile", "urllib.request"]
+)
 def test_a_release_of_kubernetes_that_imports_one_more_name(module):
     program = f"""
 import sys

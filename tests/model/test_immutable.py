@@ -1,5 +1,7 @@
 from dataclasses import field, replace
 
+import pytest
+
 from ciwait.model.immutable import immutable
 
 
@@ -24,3 +26,17 @@ def test_records_are_equal_by_their_type_and_compared_fields():
 
 def test_a_hidden_field_is_not_shown():
     assert repr(Login("a", "secret")) == "Login(user='a', seen=0)"
+
+
+def test_the_first_record_is_built_like_any_later_one():
+    @immutable
+    class Basket:
+        owner: str
+        items: list[str] = field(default_factory=list)
+
+    with pytest.raises(TypeError, match="owner"):
+        Basket()
+    first, second = Basket("a"), Basket(owner="a")
+    assert first == second
+    assert first.items == []
+    assert first.items is not second.items

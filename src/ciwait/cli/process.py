@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from ciwait.cli import late_patterns
 from ciwait.cli.signals import Cancellation, Interrupted
 
 
@@ -15,6 +16,7 @@ def run(*, as_action: bool = False) -> NoReturn:
     cancellation.install()
     # Most objects are JSON, which has no cycles: frequent collections would only cost time.
     gc.set_threshold(200_000, 20, 100)
+    late_patterns.install()
     from ciwait.cli.main import main
 
     action = None

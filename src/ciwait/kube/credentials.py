@@ -3,20 +3,21 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ciwait.kube.kubeconfig import Entry, decode
 from ciwait.kube.redaction import Redactor
 from ciwait.model.errors import ClusterError, CredentialsError
+from ciwait.model.immutable import immutable
 
 _REREAD_AFTER = 60  # seconds; client-go's period for token files
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@immutable
 class Credential:
-    authorization: str = ""  # the header's value
-    certificate: bytes = b""
-    key: bytes = b""
+    authorization: str = field(default="", repr=False)  # the header's value
+    certificate: bytes = field(default=b"", repr=False)
+    key: bytes = field(default=b"", repr=False)
     expires: float | None = field(default=None, compare=False)  # Unix time
 
 

@@ -5,9 +5,9 @@ and logins that ciwait never calls. That alone takes longer than a whole passing
 is put off here still loads when it is first used, so the package stays whole.
 """
 
-import gc
 import sys
-from collections.abc import Callable, Iterator
+import typing
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
@@ -43,48 +43,52 @@ def _open_package(name: str) -> None:
         setattr(sys.modules[parent], child, package)
 
 
-def _on_call(module: str, name: str) -> Callable[..., Any]:
-    return lambda *args, **keywords: getattr(import_module(module), name)(*args, **keywords)
+def _late(name: str, *callables: str) -> ModuleType:
+    """Stands in for a module, which is imported when one of its `callables` is first called."""
+    stand_in = ModuleType(name)
+
+    def look_up(attribute: str) -> Any:
+        if sys.modules.get(name) is stand_in:
+            raise AttributeError(attribute)
+        return getattr(import_module(name), attribute)
+
+    def on_call(attribute: str) -> Callable[..., Any]:
+        return lambda *args, **keywords: look_up(attribute)(*args, **keywords)
+
+    vars(stand_in).update({each: on_call(each) for each in callables}, __getattr__=look_up)
+    return stand_in
 
 
 @contextmanager
-def _putting_off(**names: str) -> Iterator[None]:
-    """Meanwhile, `from MODULE import NAME` gives a function that imports the class when called."""
-    absent = {name: module for name, module in names.items() if module not in sys.modules}
-    for name, module in absent.items():
-        sys.modules[module] = ModuleType(module)
-        setattr(sys.modules[module], name, _on_call(module, name))
+def _replacing(stand_ins: Mapping[str, ModuleType | None]) -> Iterator[None]:
+    """Meanwhile, imports get these. With None, a module seems not to be installed."""
+    absent = {name: module for name, module in stand_ins.items() if name not in sys.modules}
+    sys.modules.update(absent)  # type: ignore[arg-type]
     try:
         yield
     finally:
-        for name, module in absent.items():
-            del sys.modules[module]
-            vars(sys.modules["kubernetes.client"]).pop(name, None)
-
-
-@contextmanager
-def _hiding(module: str) -> Iterator[None]:
-    """Meanwhile, an optional import finds that the module is not installed."""
-    if module in sys.modules:
-        yield
-        return
-    sys.modules[module] = None  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        del sys.modules[module]
+        for name in absent:
+            del sys.modules[name]
 
 
 def _import_quickly() -> None:
     for package in ("kubernetes", "kubernetes.utils", "oauthlib", "oauthlib.oauth2"):
         _open_package(package)
-    import_module("kubernetes.client")
-    with (
-        _putting_off(ApiClient="kubernetes.client.api_client", OAuth2Session="requests_oauthlib"),
-        _hiding("google.auth"),  # for the gcp auth-provider, which kubectl no longer has
-    ):
+    client = import_module("kubernetes.client")
+    late = (
+        _late("kubernetes.client.api_client", "ApiClient"),
+        _late("requests_oauthlib", "OAuth2Session"),
+        _late("importlib.metadata", "version"),
+        _late("urllib.request", "getproxies"),
+        *map(_late, ("multiprocessing", "subprocess", "tempfile")),
+    )
+    stand_ins: dict[str, ModuleType | None] = {module.__name__: module for module in late}
+    stand_ins["typing_extensions"] = typing
+    stand_ins["google.auth"] = None  # for the gcp auth-provider, which kubectl no longer has
+    with _replacing(stand_ins):
         import_module("kubernetes.config")
-    import_module("kubernetes.client.rest")
+        import_module("kubernetes.client.rest")
+    vars(client).pop("ApiClient", None)
 
 
 def _import() -> None:
@@ -94,18 +98,12 @@ def _import() -> None:
         _import_quickly()
     except Exception:
         for name in set(sys.modules) - before:
-            if name.partition(".")[0] in ("kubernetes", "oauthlib"):
+            if name.partition(".")[0] in ("kubernetes", "oauthlib", "urllib3"):
                 del sys.modules[name]
         import_module("kubernetes")
 
 
-_collecting = gc.isenabled()
-gc.disable()  # importing makes many objects and no garbage
-try:
-    _import()
-finally:
-    if _collecting:
-        gc.enable()
+_import()
 
 from kubernetes.client.configuration import Configuration  # noqa: E402
 from kubernetes.client.exceptions import ApiException  # noqa: E402

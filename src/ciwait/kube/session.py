@@ -17,11 +17,11 @@ from ciwait.kube.identity import choose_source, impersonation_headers
 from ciwait.kube.library import RESTClientObject
 from ciwait.kube.profile import Profile
 from ciwait.kube.redaction import Redactor
+from ciwait.kube.transport import LONGEST_SILENCE
 from ciwait.model.errors import ApiError, CredentialsError, Unreachable
 
 _LARGEST_ERROR = 1 << 16
 _SHORTEST_TIMEOUT = 0.001  # to the package, zero means no limit
-_LONGEST_TIMEOUT = 7 * 24 * 3600  # sockets overflow on much more
 
 
 class Session:
@@ -109,7 +109,7 @@ class Session:
         if credential.authorization:
             headers["Authorization"] = credential.authorization
         client = self._client_for(credential)
-        limit = min(max(timeout, _SHORTEST_TIMEOUT), _LONGEST_TIMEOUT)
+        limit = min(max(timeout, _SHORTEST_TIMEOUT), LONGEST_SILENCE)
         answer = client.request("GET", url, headers, _request_timeout=(limit, limit))  # type: ignore[no-untyped-call]
         response: HTTPResponse = answer.response
         return response

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _NO_QUERY: Mapping[str, str] = MappingProxyType({})
 _JSON = "application/json"
 _CHUNK = 1 << 16
-_LONGEST_SILENCE = 7 * 24 * 3600  # sockets overflow on much more
+LONGEST_SILENCE = 7 * 24 * 3600  # sockets overflow on much more
 
 
 @immutable
@@ -111,7 +111,7 @@ class Transport:
         # No gzip: a proxy that compresses would hold events back until its buffer fills.
         response = self._session.open(path, query, accept, timeout, gzip=False)
         if silence and response.connection and (sock := getattr(response.connection, "sock", None)):
-            sock.settimeout(min(silence, _LONGEST_SILENCE))
+            sock.settimeout(min(silence, LONGEST_SILENCE))
         return ResponseStream(self._session, response, silence or timeout)
 
     @property

@@ -1,7 +1,7 @@
 """What is asked of an app, and what comes back. Times are seconds since the run's start."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
@@ -41,7 +41,7 @@ class Answer:
     forwarded: str = ""  # why a port-forward stood in for the proxy
 
 
-@dataclass(frozen=True)
+@immutable
 class Get(Question[Answer]):
     url: str = field(repr=False)  # in the cluster, its host is the Service's or the pod's name
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
@@ -66,7 +66,7 @@ class LogScan:
     denied: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class LogSearch(Question[LogScan]):
     """In one run of one container."""
 
