@@ -17,7 +17,7 @@ class LatePattern:
 
     __class__ = re.Pattern  # type: ignore[assignment]
 
-    def __init__(self, pattern: str | bytes, flags: int) -> None:
+    def __init__(self, pattern: Any, flags: int) -> None:
         self._source = pattern, flags
 
     def __reduce__(self) -> tuple[Any, ...]:
