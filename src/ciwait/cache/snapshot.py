@@ -9,8 +9,8 @@ from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.deaths import DeadRun, Signature
-from ciwait.model.errors import status_of
-from ciwait.model.kinds import POD, Kind, StatusSchema, built_in
+from ciwait.model.errors import rejects_credentials, status_of
+from ciwait.model.kinds import CONTROLLER_REVISION, POD, REPLICA_SET, Kind, StatusSchema, built_in
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
 from ciwait.model.query import Query
@@ -19,12 +19,16 @@ from ciwait.rules.wait.kind_names import Catalog
 
 T = TypeVar("T")
 
+# They only tell which pods are new, and so does a workload's status.
+_HAVE_A_STAND_IN = (REPLICA_SET, CONTROLLER_REVISION)
+
 
 class ClusterSnapshot:
     def __init__(self, cluster: Cluster, listener: Listener, now: float) -> None:
         self.loading = False
         self.subscriptions: set[Subscription[Any]] = set()
         self.refusals: dict[Query, Exception] = {}
+        self.shut_out_by: Exception | None = None  # credentials that a `find` was refused for
         self.unavailable: set[str] = set()  # optional kinds that did not answer
         self.awaits_schema = False
         self._cluster, self._listener, self._now = cluster, listener, now
@@ -35,6 +39,13 @@ class ClusterSnapshot:
         return [query for query, error in self.refusals.items() if status_of(error) == 403]
 
     def find(self, query: Query) -> Sequence[Obj] | None:
+        found = self._find(query)
+        error = self.refusals.get(query)
+        if rejects_credentials(error) and query.kind not in _HAVE_A_STAND_IN:
+            self.shut_out_by = error
+        return found
+
+    def _find(self, query: Query) -> Sequence[Obj] | None:
         store = self._store(query)
         if store is None:
             return None if self._cannot_be_read(query) else ()
@@ -51,7 +62,7 @@ class ClusterSnapshot:
 
     def find_if_allowed(self, query: Query) -> Sequence[Obj] | None:
         was_needed = query in self.refusals
-        found = self.find(query)
+        found = self._find(query)
         if not was_needed and status_of(self.refusals.get(query)) == 403:
             del self.refusals[query], self._stores[query]
         return found

@@ -1,6 +1,7 @@
 """Puts one wait to its goal, and keeps the answer if all that it needed had been read."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 
@@ -69,6 +70,8 @@ class Judge:
         if latest.loading or assessment is None:
             return
         assessment = _with_refusals(tracker, assessment, snapshot)
+        if snapshot.shut_out_by and not tracker.goal.only_adds_waits:
+            assessment = _when_shut_out(assessment, snapshot.shut_out_by, scene)
         timer = scene.timer - scene.started
         if assessment.state == "waiting":
             latest.timer = -inf
@@ -112,3 +115,15 @@ def _with_refusals(
         elif status_of(error) in (0, 401):
             return refusal(error, "")
     return assessment
+
+
+def _when_shut_out(assessment: Assessment, error: Exception, scene: Scene) -> Assessment:
+    """A role leaves a check out on purpose. A token that expires does not, so no pass follows."""
+    refused = refusal(error, "")
+    if assessment.state == "denied":
+        return refused
+    if assessment.state != "ready" or assessment.final:
+        return assessment
+    if scene.rolled_out_at() is None:  # what the open watches bring may yet settle it
+        return replace(assessment, state="waiting", message=refused.message, cause=refused.cause)
+    return refused

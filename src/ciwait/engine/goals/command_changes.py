@@ -12,7 +12,7 @@ from ciwait.engine.goals.command_watch import CommandWatch
 from ciwait.engine.goals.goal import Look
 from ciwait.model.assessment import Assessment
 from ciwait.model.errors import rejects_credentials
-from ciwait.model.kinds import POD, Kind
+from ciwait.model.kinds import CRON_JOB, POD, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
@@ -58,11 +58,14 @@ class CommandChanges(CommandWatch):
 
     def _read(self, look: Look) -> list[Obj] | None:
         snapshot, namespace = look.snapshot, look.cluster.namespace
-        deciding = (*WORKLOAD_KINDS, *_served(_RELEASERS, look))
-        kinds = (*deciding, *_served(_TRAFFIC, look), POD)
+        deciding = (*WORKLOAD_KINDS, *_served((*_RELEASERS, *_TRAFFIC), look))
+        kinds = (*deciding, POD)
         queries = [query_for(self._template, kind, namespace) for kind in kinds]
         self.query = queries[0]
         answers = [snapshot.find(query) for query in queries]
+        if not self._deploy.has_begun:
+            # All else that wiring reads is open by now. Later, the token may have expired.
+            snapshot.find_if_allowed(query_for(self._template, CRON_JOB, namespace))
         # A role may leave a kind out. A token that expires hides one that the role has.
         self._is_blind = all(found is None for found in answers[: len(WORKLOAD_KINDS)]) or any(
             rejects_credentials(snapshot.refusals.get(query)) for query in queries[: len(deciding)]

@@ -13,7 +13,8 @@ from ciwait.model.kinds import JOB, POD, WORKLOADS, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import NO_CLUSTER, Wait
 from ciwait.model.query import Query
-from ciwait.rules.kinds.table import is_custom
+from ciwait.model.workloads import is_workload
+from ciwait.rules.kinds.table import is_custom, pods_of
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.changes import Baseline
 from ciwait.rules.wait.kind_names import candidates, known_without_discovery
@@ -29,8 +30,11 @@ class DeferredWaits(CommandWatch):
 
     def _read(self, look: Look) -> list[Obj]:
         for wait in self._matches:
-            if query := _watched(wait, look):
+            query = _query_of(wait, look)
+            if query and _may_run_pods(query.kind):  # nothing else gains by beginning early
                 self._matches[wait] = look.snapshot.find(query) or ()
+            if query and query.name and not query.fields and not self._deploy.has_begun:
+                _open_reads(query, look)
         if not look.cluster.contact.was_made:
             look.snapshot.catalog()  # the command is not to run unless the cluster answers
         return [obj for objects in self._matches.values() for obj in objects]
@@ -50,8 +54,13 @@ class DeferredWaits(CommandWatch):
         look.add_wait(wait)
 
 
-def _watched(wait: Wait, look: Look) -> Query | None:
-    """None where there is nothing to gain by beginning early."""
+def _open_reads(query: Query, look: Look) -> None:
+    """A token may expire while the command runs, and a watch that is open by then goes on."""
+    for workload in filter(is_workload, look.snapshot.find_if_allowed(query) or ()):
+        pods_of(workload, look.scene)
+
+
+def _query_of(wait: Wait, look: Look) -> Query | None:
     if wait.goal == "deleted" or wait.one_of_several or wait.context == NO_CLUSTER:
         return None
     if wait.is_for_a_release:
@@ -59,7 +68,7 @@ def _watched(wait: Wait, look: Look) -> Query | None:
     kind = known_without_discovery(wait.resource)
     if kind is None and (catalog := look.snapshot.catalog()):
         kind = next(iter(candidates(wait.resource, catalog.kinds)), None)
-    return query_for(wait, kind, look.cluster.namespace) if kind and _may_run_pods(kind) else None
+    return query_for(wait, kind, look.cluster.namespace) if kind else None
 
 
 def _may_run_pods(kind: Kind) -> bool:

@@ -74,8 +74,9 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
     uses = [] if near else list(_uses(service, scene))
     if uses and not _adding_keys(matches) and scene.rolled_out_at() is not None:
         # It is about to fail, and pods that an operator makes have no template to compare.
-        pods = live(scene.snapshot.find(Query(POD, service.namespace)) or ())
-        labelled = [each for pod in pods if pod.labels for each in templates_of(pod)]
+        if (pods := scene.snapshot.find(Query(POD, service.namespace))) is None:
+            return  # they could be read before, so the credentials have run out
+        labelled = [each for pod in live(pods) if pod.labels for each in templates_of(pod)]
         matches = closest_first(service, [*templates.found, *labelled])
     wanted = f"selects {written(selector_of(service))}"
     if not near and (partial := _adding_keys(matches)):
