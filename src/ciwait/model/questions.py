@@ -37,6 +37,7 @@ class Answer:
     location: str = ""  # of a redirect that was not followed
     problem: str = ""
     denied: bool = False  # the role allows neither the proxy nor a port-forward
+    shut_out: bool = False  # the API server rejects the credentials
     only_on_loopback: bool = False
     forwarded: str = ""  # why a port-forward stood in for the proxy
 
@@ -64,6 +65,7 @@ class LogScan:
     problem: str = ""
     is_gone: bool = False
     denied: bool = False
+    shut_out: bool = False  # the API server rejects the credentials
 
 
 @immutable

@@ -142,6 +142,7 @@ def test_a_token_that_is_refused_is_not_taken_for_a_blocked_way(ask):
     for before in (None, Answer(0, 200, forwarded="the proxy may not be used")):
         answer = ask(refused, refused, before=before)
         assert answer.problem.startswith("the server rejects the credentials: Unauthorized, using")
+        assert answer.shut_out
 
 
 def test_a_401_from_an_app_that_is_an_api_server_itself_is_its_own(ask, stack):

@@ -45,3 +45,9 @@ def test_a_read_that_is_cut_short_is_resumed_from_before_its_last_line(search):
     scan = search(lambda request: request.answer(200, LINE), cut)
     assert "sinceTime=2026-01-02T02%3A04%3A04Z" in search.server.requests[0][0]
     assert (scan.complete_at, scan.last_lines) == (7, ("starting",))
+
+
+@pytest.mark.parametrize(("version", "shut_out"), [(401, True), (200, False)])
+def test_a_401_is_about_the_token_only_if_the_server_itself_says_so(search, version, shut_out):
+    scan = search(lambda request: request.answer(401 if "/log" in request.path else version))
+    assert (scan.shut_out, "rejects the credentials" in scan.problem) == (shut_out, shut_out)

@@ -22,15 +22,25 @@ def question(reading, read):
     at, cluster = reading.api.clock.now(), reading.cluster
     if isinstance(read.question, LogSearch):
         answer = yield from _search(reading, read, at)
+    elif read.question.route and (problem := _why_shut_out(cluster)):
+        answer = Answer(at, problem=problem, shut_out=True)
+        yield LATENCY
     else:
         answer = Answer(at, **cluster.app(read.question))
         yield LATENCY + cluster.faults.delay_for("app")
     reading.post(Loaded(answer, at))
 
 
+def _why_shut_out(cluster):
+    error = cluster.faults.error_for("version")
+    return f"the server rejects the credentials: {error}" if status_of(error) == 401 else ""
+
+
 def _search(reading, read, at):
     cluster, search, before = reading.cluster, read.question, read.before or LogScan(at)
     yield LATENCY
+    if problem := _why_shut_out(cluster):
+        return replace(before, at=at, problem=problem, shut_out=True)
     if error := cluster.faults.error_for("logs"):
         status = status_of(error)
         return LogScan(at, problem=str(error), denied=status == 403, is_gone=status == 404)

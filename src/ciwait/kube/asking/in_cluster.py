@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from ciwait.kube.asking.denials import is_lasting
+from ciwait.kube.asking.denials import is_lasting, why_shut_out
 from ciwait.kube.asking.exchange import PATIENCE, exchange
 from ciwait.kube.asking.service_proxy import NotRelayed, Obstacle, send_by_proxy
 from ciwait.kube.client import Client
@@ -24,7 +24,7 @@ def ask_in_cluster(get: Get, route: Route, before: Answer | None, client: Client
         if isinstance(answer, Answer):
             return replace(answer, forwarded=why)
         if problem := _why_shut_out(answer, client):
-            return Answer(at, problem=problem)
+            return Answer(at, problem=problem, shut_out=True)
         denied = is_the_only_way and answer.obstacle is Obstacle.DENIED
         denied = denied and is_lasting(client, has_just_worked=has_just_worked)
         return Answer(at, problem=f"{why}, and a port-forward failed: {answer}", denied=denied)
@@ -39,7 +39,7 @@ def ask_in_cluster(get: Get, route: Route, before: Answer | None, client: Client
         why = "the proxy would not pass on its headers"
         return forwarded(why, is_the_only_way=True) if needs_tunnel else answer
     if problem := _why_shut_out(answer, client):
-        return Answer(at, problem=problem)
+        return Answer(at, problem=problem, shut_out=True)
     match answer.obstacle:
         case Obstacle.NO_TARGET:
             return Answer(at, problem=str(answer))
@@ -54,14 +54,7 @@ def ask_in_cluster(get: Get, route: Route, before: Answer | None, client: Client
 
 
 def _why_shut_out(failure: NotRelayed, client: Client) -> str:
-    """A request for the server itself renews a token, or says when it expired."""
-    try:
-        if failure.obstacle is Obstacle.UNAUTHORIZED:
-            client.ping()
-    except ClusterError as error:
-        if rejects_credentials(error):
-            return f"the server rejects the credentials: {error}"
-    return ""
+    return why_shut_out(client) if failure.obstacle is Obstacle.UNAUTHORIZED else ""
 
 
 def _is_only_on_loopback(get: Get, route: Route, client: Client) -> bool:
@@ -96,4 +89,5 @@ def _as_obstacle(error: Exception, patience: float) -> NotRelayed:
     if isinstance(error, NotRelayed):
         return error
     reason = str(error) if isinstance(error, ClusterError) else reason_for(error, patience)
-    return NotRelayed(Obstacle.BLOCKED, reason)
+    obstacle = Obstacle.UNAUTHORIZED if rejects_credentials(error) else Obstacle.BLOCKED
+    return NotRelayed(obstacle, reason)

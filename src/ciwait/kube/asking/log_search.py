@@ -11,9 +11,9 @@ from urllib.parse import quote
 from ciwait.expr.effort import TooSlow
 from ciwait.expr.patterns import first_match
 from ciwait.expr.wording import shorten
-from ciwait.kube.asking.denials import is_lasting
+from ciwait.kube.asking.denials import is_lasting, why_shut_out
 from ciwait.kube.reader import Reader, time_asked_for
-from ciwait.model.errors import ClusterError, status_of
+from ciwait.model.errors import ClusterError, rejects_credentials, status_of
 from ciwait.model.questions import LogScan, LogSearch
 from ciwait.model.shapes import as_time
 
@@ -74,7 +74,7 @@ def search_log(
     search: LogSearch, before: LogScan | None, reader: Reader, *, follow: bool
 ) -> LogScan:
     at = reader.client.now()
-    start = replace(before, at=at, problem="", is_gone=False) if before else LogScan(at)
+    start = replace(before or LogScan(at), at=at, problem="", is_gone=False, shut_out=False)
     scanner = Scanner(search.patterns, start)
     enough = scanner.settled + 1 if follow else len(search.patterns)
     stream, rested_at = None, 0
@@ -96,6 +96,9 @@ def search_log(
         if follow and stream:
             return scanner.scan()
         reader.sleep(time_asked_for(error))
+        # The 401 may be the node's, to the API server.
+        if rejects_credentials(error) and (problem := why_shut_out(reader.client)):
+            return replace(scanner.scan(), problem=problem, shut_out=True)
         status, has_just_worked = status_of(error), before is not None and not before.problem
         denied = status == 403 and is_lasting(reader.client, has_just_worked=has_just_worked)
         return replace(scanner.scan(), problem=str(error), is_gone=status in _NO_LOG, denied=denied)

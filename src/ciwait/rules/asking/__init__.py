@@ -8,7 +8,7 @@ from ciwait.rules.scene import Scene
 
 
 def ask_the_app(assessment: Assessment, wait: Wait, scene: Scene) -> Assessment:
-    assessment = with_log_lines(assessment, scene)
+    assessment = with_log_lines(assessment, wait, scene)
     if wait.http and assessment.state == "ready":
         assessment = with_answers(assessment, wait, scene)
     return assessment

@@ -13,6 +13,7 @@ from ciwait.model.words import some
 from ciwait.model.workloads import is_workload
 from ciwait.rules.asking.answers import AnswerVerdict, exchange_of, judge_answer
 from ciwait.rules.asking.requests import AppRequest, NoPort, for_pod, for_service, for_url
+from ciwait.rules.asking.shut_out import shut_out_for_good
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.asking.values import as_one_value
 from ciwait.rules.kinds.replicas import updates_on_delete
@@ -94,6 +95,8 @@ def _answered(
         if not (answer and is_since(answer.at, max(rolled_out_at or since, since), scene)):
             unanswered.append(request)
             scene.snapshot.ask(request.get)
+    if refused := shut_out_for_good((verdict.answer for verdict in verdicts), wait, scene):
+        return refused
     wrong = [verdict for verdict in verdicts if verdict.cause]
     # All are asked again, since they must hold together.
     for verdict in verdicts if wrong or wait.stable_for else ():

@@ -9,11 +9,13 @@ from ciwait.expr.wording import shorten
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import JOB
+from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.questions import LogScan, LogSearch
 from ciwait.model.records import Detail
 from ciwait.model.words import some
 from ciwait.model.workloads import is_workload
+from ciwait.rules.asking.shut_out import shut_out_for_good
 from ciwait.rules.asking.turns import INTERVAL, ask_again, is_since
 from ciwait.rules.kinds.table import pods_of, replicas_of
 from ciwait.rules.memory import FirstValue, Stretch
@@ -61,7 +63,7 @@ class _Lack(NamedTuple):
     logs: Sequence[_Log]
 
 
-def with_log_lines(assessment: Assessment, scene: Scene) -> Assessment:
+def with_log_lines(assessment: Assessment, wait: Wait, scene: Scene) -> Assessment:
     if not (searched := list(filter(_is_searched, assessment.findings))):
         return assessment
     logs: list[_Log] = []
@@ -83,6 +85,8 @@ def with_log_lines(assessment: Assessment, scene: Scene) -> Assessment:
         return _denied("logs")
     if failure := _forbidden_line(logs, assessment):
         return failure
+    if refused := shut_out_for_good((log.scan for log in logs if log.scan), wait, scene):
+        return refused
     lacks = [lack for lack in lacks if _counts(lack)]
     _require_answers(logs, lacks)
     is_ready = assessment.state == "ready"
