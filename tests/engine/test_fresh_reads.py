@@ -73,6 +73,36 @@ def test_a_slow_list_is_not_a_cluster_that_is_down(ciwait, cluster, site, second
     assert ciwait("deploy/web", f"--timeout={timeout}").finish(0).seconds < seconds + 1
 
 
+@pytest.mark.parametrize(("ready_at", "code"), [(50, 0), (500, 3)])
+def test_a_server_that_has_been_slow_gets_longer_at_the_deadline(
+    ciwait, cluster, site, pods, ready_at, code
+):
+    pod = site.launch(deployment("web"))
+    cluster.faults.delay("Pod", by=4)
+    cluster.at(10, cluster.faults.heal)
+    cluster.at(40, cluster.faults.freeze)
+    cluster.at(40, cluster.faults.delay, "Deployment", by=12)
+    cluster.at(ready_at, pods.settle, pod)
+    assert ciwait("deploy/web", "--timeout=1m", within=90).finish(code).seconds >= 72
+
+
+@pytest.mark.parametrize("timeout", ["0", "20s", "30s"])
+def test_slow_reads_that_follow_one_another_end_in_a_verdict(ciwait, cluster, site, timeout):
+    site.launch(deployment("web"))
+    cluster.faults.delay(by=13)
+    ciwait("deploy/web", f"--timeout={timeout}", within=120).finish(3)
+
+
+@pytest.mark.parametrize(("took", "late_by"), [(0, 5), (2, 11), (13, 31)])
+def test_a_frozen_server_is_given_up_on_by_how_slow_it_was(ciwait, cluster, site, took, late_by):
+    site.launch(deployment("web"))
+    cluster.faults.delay("Pod", by=took)
+    cluster.at(20, cluster.faults.heal)
+    cluster.at(30, cluster.faults.delay, by=1000)
+    run = ciwait("deploy/web", "--timeout=1m", within=100).finish(4)
+    assert run.seconds == pytest.approx(60 + late_by, abs=1)
+
+
 def test_a_read_that_failed_and_then_froze_gets_a_fresh_attempt(ciwait, cluster, site, pods):
     pod = site.launch(deployment("web"))
     cluster.at(50, cluster.faults.freeze)

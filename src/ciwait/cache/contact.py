@@ -18,6 +18,7 @@ class Contact:
         self.sought_since = now
         self.was_made = not api.server  # URLs have none that could be out of reach
         self.last_error: ClusterError | None = None
+        self.slowest_read = 0.0  # in seconds, of those that were answered
         self._announce, self._say_once = announce, say_once
         self._lost: set[Subscription[Any]] = set()
 
@@ -38,6 +39,7 @@ class Contact:
                 return
             case Loaded() | Refused(ApiError() | TooMany()):
                 self.was_made = True
+                self.slowest_read = max(self.slowest_read, subscription.took)
         if not subscription.lost:
             self._lost.discard(subscription)
         is_shut_out = isinstance(update, Refused) and rejects_credentials(update.error)

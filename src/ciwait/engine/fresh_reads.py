@@ -10,8 +10,11 @@ from ciwait.engine.tracker import Tracker
 # Past a deadline, how long a read may go without progress, and how long one may keep failing.
 _SLOW = 5
 _FAILING = 3
+# A server, or a runner, that has been slow gets a multiple of its slowest read on top.
+_TIMES_THE_SLOWEST, _MOST_FOR_SLOWNESS = 3, 25
 _FIRST_READ = 16  # nothing is known of how long it should take
 _BETWEEN_READS = 20  # with none under way, the next is about to begin: this is only a backstop
+_READS_IN_A_ROW = 3  # such as a Deployment, its pods, and their events
 # A watch that spoke this recently is taken to be alive.
 _RECENTLY = 1
 
@@ -57,9 +60,10 @@ class FreshReads:
         needed = [read for read in tracker.latest.subscriptions if not read.optional]
         lost_at = min((read.lost_at for read in needed if not read.on_last_try), default=inf)
         under_way = [read for read in needed if read.progress_at > -inf]
+        extra = min(_TIMES_THE_SLOWEST * cluster.contact.slowest_read, _MOST_FOR_SLOWNESS)
         slow_at = max(
-            (_too_slow_at(read, answers=answers) for read in under_way),
-            default=deadline + _BETWEEN_READS,
+            (_too_slow_at(read, extra, answers=answers) for read in under_way),
+            default=deadline + _BETWEEN_READS + _READS_IN_A_ROW * extra,
         )
         if now < min(lost_at + _FAILING, slow_at):
             return False
@@ -98,6 +102,7 @@ def _retry_first_contact(tracker: Tracker, limit: float, now: float) -> None:
             read.waiters.add(tracker)
 
 
-def _too_slow_at(read: Subscription[Any], *, answers: bool) -> float:
+def _too_slow_at(read: Subscription[Any], extra: float, *, answers: bool) -> float:
     is_first = answers and not read.loaded and not read.lost and read.last_try_at == -inf
-    return read.progress_at + (_FIRST_READ if is_first else _SLOW + 2 * read.took)
+    patience = _SLOW + max(extra, 2 * read.took)
+    return read.progress_at + max(patience, _FIRST_READ if is_first else 0)
