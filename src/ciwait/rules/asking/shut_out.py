@@ -21,7 +21,7 @@ def shut_out_for_good(
     if not refused:
         return None
     latest = max(refused, key=lambda answer: answer.at)
-    end = scene.since(_SHUT_OUT, type(latest)) + _TO_RENEW
+    end = scene.since(_SHUT_OUT, type(latest).__name__) + _TO_RENEW
     if is_since(latest.at, end, scene) or scene.reached(scene.deadline(wait)):
         return Assessment("denied", latest.problem, Cause.CREDENTIALS)
     return None
