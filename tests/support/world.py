@@ -68,7 +68,7 @@ class World:
     def is_overdue(self, query):
         return False
 
-    def unready_pods(self, namespace):
+    def unready_pods(self, namespace, matters):
         return [o for o in self.objects.values() if isinstance(o, Pod) and o.owner and not o.ready]
 
     def signature(self, run):

@@ -39,6 +39,7 @@ class Cluster:
         self.inquiries = Inquiries(self)
         self.death_logs = DeathLogs(self)
         self.denied: set[Query] = set()
+        self.pods_looked_at: dict[str, set[str]] = {}  # by namespace; see unready_pods.py
         self.log_readers: set[Reading] = set()
         self._inbox, self._announce = inbox, announce
         self._others: dict[Read, Subscription[Any]] = {}

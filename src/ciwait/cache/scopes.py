@@ -50,6 +50,9 @@ class Scopes:
     def found_too_large(self, scope: Query, size: float) -> None:
         self._sizes[scope] = size
 
+    def may_be_small(self, scope: Query, most: int) -> bool:
+        return self._sizes.get(scope, 0) <= most
+
     def choose(self, wanted: Collection[Query]) -> dict[Query, Scope]:
         chosen = {query: Scope(exact(query)) for query in wanted}
         groups: dict[tuple[Query, ...], list[Query]] = {}
@@ -90,7 +93,7 @@ class Scopes:
         """
         count = len(self._asked[scope])
         most = _FEW_EVENTS + 2 * count**2 if are_events else 2 * count + count**2 // 2
-        return most if self._sizes.get(scope, 0) <= most else 0
+        return most if self.may_be_small(scope, most) else 0
 
 
 def _merged(queries: Sequence[Query]) -> Iterator[tuple[Query, Scope]]:

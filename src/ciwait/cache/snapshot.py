@@ -8,6 +8,7 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
 from ciwait.expr.selectors import parse_selector
+from ciwait.kube.client import UNREADY_POD_NAMES
 from ciwait.model.deaths import DeadRun, Signature
 from ciwait.model.errors import rejects_credentials, status_of
 from ciwait.model.kinds import CONTROLLER_REVISION, POD, REPLICA_SET, Kind, StatusSchema, built_in
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 # They only tell which pods are new, and so does a workload's status.
 _HAVE_A_STAND_IN = (REPLICA_SET, CONTROLLER_REVISION)
+_FEW_PODS = 100  # up to these, one feed of them all is cheapest
 
 
 class ClusterSnapshot:
@@ -109,10 +111,13 @@ class ClusterSnapshot:
         self._usable(store)
         return not store.refused and self._cluster.does_without(store, self._now)
 
-    def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
+    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> Sequence[Pod] | None:
         if self.loading:  # the judgement that counts may have no need of so wide a read
             return ()
         query = Query(POD, namespace)
+        is_crowded = not self._cluster.stores.open_if_small(query, _FEW_PODS)
+        if is_crowded and (pods := self._unready_by_name(namespace, matters)) is not None:
+            return pods
         store = self._store(query)
         if store is None:
             return None if self._cannot_be_read(query) else ()
@@ -155,6 +160,28 @@ class ClusterSnapshot:
     def ask(self, question: Question[T], *, linger: bool = False) -> None:
         if not self.loading:
             self._cluster.inquiries.ask(question, linger=linger)
+
+    def _unready_by_name(self, namespace: str, matters: Callable[[Pod], bool]) -> list[Pod] | None:
+        """None if that cannot be done, as behind a proxy that serves no tables."""
+        from ciwait.cache.unready_pods import UnreadyPods
+
+        def read(name: str) -> Pod | None:
+            found = self._find(Query(POD, namespace, name))
+            return cast("Pod", found[0]) if found else None
+
+        query = Query(UNREADY_POD_NAMES, namespace, fields="status.phase!=Succeeded")
+        store = self._cluster.stores.find(query, self._listener)
+        if store is None:
+            self.loading = True
+            return []
+        store.needed_for_proof = True
+        if store.refused or self._cluster.does_without(store, self._now):
+            return None
+        if not self._usable(store):
+            return []
+        names = [row.name for row in self._read(store, index.ALL, "")]
+        looked_at = self._cluster.pods_looked_at.setdefault(namespace, set())
+        return UnreadyPods(read, matters, looked_at).among(names)
 
     def _read(self, store: Store, name: str, value: str) -> Collection[Obj]:
         store.readers.setdefault((name, value), set()).add(self._listener)

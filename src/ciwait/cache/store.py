@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from ciwait.cache.subscription import Host, Listener, Subscription
+from ciwait.kube.client import UNREADY_POD_NAMES
 from ciwait.kube.feed import Feed
 from ciwait.model.kinds import EVENT
 from ciwait.model.objects import Obj
@@ -38,7 +39,8 @@ class Store(Subscription[Sequence[Obj]]):
         self.readers: dict[Bucket, set[Listener]] = {}
         self._objects: dict[tuple[str, str], Obj] = {}
         self._indexes: dict[str, dict[str, dict[int, Obj]]] = {}
-        super().__init__(host, Feed(query, options, most=most), optional=query.kind == EVENT)
+        optional = query.kind in (EVENT, UNREADY_POD_NAMES)
+        super().__init__(host, Feed(query, options, most=most), optional=optional)
 
     def may_hold(self, namespace: str, name: str) -> bool:
         """Either may be empty, for any."""

@@ -38,6 +38,13 @@ class Stores:
             self._wanted.setdefault(query, set()).add(listener)
         return store
 
+    def open_if_small(self, query: Query, most: int) -> bool:
+        """For all of a kind in a namespace. False once it has proved to have more objects."""
+        query = self._as_read(query)
+        if not self._existing(query) and self._scopes.may_be_small(query, most):
+            self._open(query, Scope(query, most))
+        return self._existing(query) is not None
+
     def open_wanted(self, now: float) -> None:
         gathering = now < self._first_reads_at + _GATHER and any(
             not (store.loaded or store.refused) for store in self._first_reads

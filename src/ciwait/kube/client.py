@@ -14,7 +14,7 @@ from ciwait.kube.clock import ServerClock
 from ciwait.kube.gateway import is_from_a_gateway
 from ciwait.kube.transport import ResponseStream, Transport
 from ciwait.model.errors import ApiError, Unreachable
-from ciwait.model.kinds import BUILT_IN, CONFIG_MAP, SECRET
+from ciwait.model.kinds import BUILT_IN, CONFIG_MAP, POD, SECRET
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
 from ciwait.model.query import Query
@@ -36,6 +36,10 @@ _LONG_WATCH = 3600
 _NOT_FOUND = re.compile(r'\S+ ".+" not found')
 _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
+
+UNREADY_POD_NAMES = POD._replace(name="UnreadyPodName")  # see pod_rows.py
+_TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
+_PAGE_OF_ROWS = 5000  # the server does not compress a small answer
 
 
 class Client:
@@ -112,12 +116,17 @@ class Client:
     ) -> tuple[list[Obj], str]:
         """The objects and the version to watch from. Those in `known` are reused if unchanged."""
         objects: list[Obj] = []
-        parameters = _selection(query) | ({"limit": str(PAGE)} if paged else {})
+        limit = _PAGE_OF_ROWS if query.kind == UNREADY_POD_NAMES else PAGE
+        parameters = _selection(query) | ({"limit": str(limit)} if paged else {})
         while True:
             with self.expecting(exists=query.kind in BUILT_IN):
                 page = self._as_needed(
                     partial(self.json, path_of(query), parameters), query, "List"
                 )
+            if query.kind == UNREADY_POD_NAMES:
+                from ciwait.kube.pod_rows import unready_in_list
+
+                page = unready_in_list(page)
             # Anything else that answers 200 must not pass for an empty list.
             if "items" not in page:
                 raise Unreachable(f"the answer for {query.kind.qualified} is not a list")
@@ -173,6 +182,8 @@ class Client:
             return self._as_needed(ask, query)
 
     def _as_needed(self, ask: Callable[[str], T], query: Query, suffix: str = "") -> T:
+        if query.kind == UNREADY_POD_NAMES:
+            return ask(_TABLE)
         return self._metadata(ask, suffix) if _content_unused(query) else ask(JSON)
 
     def _metadata(self, ask: Callable[[str], T], suffix: str) -> T:
@@ -202,7 +213,12 @@ def changes(stream: ResponseStream, query: Query) -> Iterator[list[tuple[str, Ob
                 raise ApiError(as_count(item.get("code"), 500), as_text(item.get("message")))
             if event.get("type") not in _EVENT_TYPES:
                 raise Unreachable(f"the answer for {query.kind.qualified} is not a watch")
-            batch.append((as_text(event.get("type")), _read(item, query)))
+            type_ = as_text(event.get("type"))
+            if query.kind == UNREADY_POD_NAMES:
+                from ciwait.kube.pod_rows import unready_in_watch
+
+                type_, item = unready_in_watch(type_, item)
+            batch.append((type_, _read(item, query)))
         yield batch
 
 
@@ -226,7 +242,10 @@ def path_of(query: Query) -> str:
 def _selection(query: Query) -> dict[str, str]:
     name = "metadata.name=" + re.sub(r"([\\,=])", r"\\\1", query.name) if query.name else ""
     fields = ",".join(filter(None, (name, query.fields)))
-    return {k: v for k, v in (("labelSelector", query.labels), ("fieldSelector", fields)) if v}
+    parameters = {"labelSelector": query.labels, "fieldSelector": fields}
+    if query.kind == UNREADY_POD_NAMES:
+        parameters["includeObject"] = "None"
+    return {key: value for key, value in parameters.items() if value}
 
 
 def _content_unused(query: Query) -> bool:

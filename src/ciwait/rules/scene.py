@@ -49,8 +49,8 @@ class Snapshot(Protocol):
     def is_overdue(self, query: Query) -> bool:
         """For evidence that a pass rests on. It gets longer to answer: has even that run out?"""
 
-    def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
-        """Those with an owner."""
+    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> Sequence[Pod] | None:
+        """Those with an owner. If one does not matter, its owner's pods may be left out."""
 
     def signature(self, run: DeadRun) -> Signature:
         """It does not set `loading`, since a log may take long: the answer is then `PENDING`."""
@@ -184,7 +184,7 @@ class NoCluster:
     def is_overdue(self, query: Query) -> bool:
         return False
 
-    def unready_pods(self, namespace: str) -> None:
+    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> None:
         return None
 
     def signature(self, run: DeadRun) -> Signature:

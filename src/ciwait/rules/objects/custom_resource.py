@@ -42,10 +42,10 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     seen = scene.started if scene.first_look else scene.now
     changed_at = scene.first(_CHANGED_AT, (obj.uid, obj.generation), seen)
     candidates = (
-        _long_running_pods(namespace, scene) if on_trial else scene.snapshot.unready_pods(namespace)
+        _long_running_pods(namespace, scene) if on_trial else _unready_pods(obj, namespace, scene)
     )
     pods, faults, stuck = [], [], None
-    for siblings in by_owner(candidates or ()):
+    for siblings in by_owner(candidates):
         between = _owners_between(siblings[0], obj, scene)
         if between is None:
             continue
@@ -72,6 +72,13 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     elif verdict.state == "waiting" and stuck:
         finding.verdict = waiting(f"{verdict.message}; {stuck}", Cause.NEEDS_POD_DELETION)
     return finding
+
+
+def _unready_pods(ancestor: Obj, namespace: str, scene: Scene) -> Sequence[Pod]:
+    def is_below(pod: Pod) -> bool:
+        return _owners_between(pod, ancestor, scene) is not None
+
+    return scene.snapshot.unready_pods(namespace, is_below) or ()
 
 
 def _long_running_pods(namespace: str, scene: Scene) -> list[Pod]:
