@@ -30,6 +30,8 @@ demo: setup ## Gate a good, a miswired and a crashing release on a throwaway clu
 
 test: setup ## Run the tests against a throwaway cluster (ARGS go to pytest)
 	@$(BIN)/python -m tests.support.binaries
+	@# Compiles the tests once, or every worker would. The run itself reports any error.
+	@PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only $(ARGS) >/dev/null 2>&1 || true
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
 
 lint: setup ## Check style, types, layers and workflows
