@@ -108,8 +108,17 @@ def test_the_unchanged_rest_of_a_helm_release_is_judged_with_it(ciwait, site):
     blames(run, 1, "crash-loop", LOG)
 
 
+def test_a_broken_deploy_is_still_red_when_its_job_has_a_new_name(ciwait, cluster, site):
+    site.apply(broken())
+    site.apply(job("seed-1", play=completes()))
+    cluster.sleep(5)
+    again = applying(site, broken(), job("seed-2", play=completes()))
+    blames(ciwait(command=again, within=LONG), 1, "crash-loop", LOG)
+
+
 def test_a_new_job_is_a_change_of_its_own(ciwait, site):
     site.apply(broken("billing"))
+    site.apply(job("report", image=V2, play=completes()))
     run = ciwait(command=applying(site, job("seed", play=completes()))).finish(0)
     assert list(run.waits) == ["Job/seed", "command"]
 

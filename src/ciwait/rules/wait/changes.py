@@ -41,7 +41,9 @@ class Baseline:
 
     def is_only_repeated(self, obj: Obj) -> bool:
         """A change that every run of the command makes, so it is no sign of a new version."""
-        return is_helm_hook(obj) or (is_job(obj) and _key(obj) in self.objects)
+        if is_helm_hook(obj):
+            return True
+        return is_job(obj) and any(_is_run_again(obj, job) for job in self.objects.values())
 
 
 def is_controlled(obj: Obj) -> bool:
@@ -67,6 +69,15 @@ def of_the_same_releases(changed: Iterable[Obj], objects: Iterable[Obj]) -> list
 
 def _key(obj: Obj) -> _Key:
     return obj.group, obj.kind, obj.namespace, obj.name
+
+
+def _is_run_again(job: Obj, earlier: Obj) -> bool:
+    """Under the same name, or with the same pods under a name that is new for each deploy."""
+    if _key(job) == _key(earlier):
+        return True
+    if not is_job(earlier) or earlier.owner or job.owner or job.namespace != earlier.namespace:
+        return False
+    return bool(dig(job.spec, "template", "spec") == dig(earlier.spec, "template", "spec"))
 
 
 def _unscaled(spec: Json) -> Json:
