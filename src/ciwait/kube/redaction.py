@@ -7,6 +7,7 @@ _HIDDEN = "[redacted]"
 _SHORTEST = 4  # hiding anything shorter would spoil the text and give the value away
 _SECRET_NAME = re.compile(r"token|secret|passw|key|credential|auth(?!or)", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"(profile|region|path|home|file|dir|sock)$", re.IGNORECASE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # it can stand inside a secret, or after its label
 _SHAPES = re.compile(
     r"""
       -----BEGIN[ A-Z]*PRIVATE\ KEY-----.*?(?:-----END[ A-Z]*-----|\Z)
@@ -37,7 +38,7 @@ class Redactor:
         self._known.update([line for line in lines if len(line) >= _SHORTEST])
 
     def clean(self, text: str) -> str:
-        text = _SHAPES.sub(_HIDDEN, text)
+        text = _SHAPES.sub(_HIDDEN, _COLOUR.sub("", text))
         for secret in sorted(self._known.copy(), key=len, reverse=True):
             text = text.replace(secret, _HIDDEN)
         return _LABELLED.sub(rf"\1{_HIDDEN}", text)
