@@ -72,7 +72,7 @@ def printable_details(diagnosis: Diagnosis) -> list[Detail]:
     ]
 
 
-def evidence(diagnosis: Diagnosis) -> list[str]:
+def detail_rows(diagnosis: Diagnosis) -> list[str]:
     """The rows under a diagnosis's title."""
     details = printable_details(diagnosis)
     width = max([6, *(len(detail.label) for detail in details)])

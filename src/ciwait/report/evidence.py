@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ciwait.model.records import RunResult, SavedFile
 from ciwait.report import files
-from ciwait.report.diagnoses import diagnoses_of, evidence, title
+from ciwait.report.diagnoses import detail_rows, diagnoses_of, title
 from ciwait.report.markdown import fenced, inline
 from ciwait.report.masking import Mask
 from ciwait.report.result_words import how_it_ended, status_words, tally, worst_first
@@ -28,7 +28,7 @@ class Evidence:
         waits = [w for w in worst_first(run.waits) if w.status not in ("passed", "skipped")]
         for number, wait in enumerate(waits[:_MOST_INDEXED], 1):
             index.append(f"## Wait {inline(wait.name)}: {status_words(wait)}\n\n")
-            index += (fenced([title(each), *evidence(each)]) for each in diagnoses_of(wait, run))
+            index += (fenced([title(each), *detail_rows(each)]) for each in diagnoses_of(wait, run))
             folder = f"{number:02}-{_safe(wait.name)}"
             listed = [self._save(folder, file) for file in saved.get(wait.name, ())]
             index += [*(listed or ["Nothing was saved.\n"]), "\n"]

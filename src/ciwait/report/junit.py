@@ -9,7 +9,7 @@ from junit_xml import TestCase, TestSuite
 
 from ciwait.model.errors import Location
 from ciwait.model.records import Diagnosis, RunResult, WaitResult
-from ciwait.report.diagnoses import Level, diagnoses_of, evidence, title
+from ciwait.report.diagnoses import Level, detail_rows, diagnoses_of, title
 from ciwait.report.result_words import (
     how_it_ended,
     is_red,
@@ -138,7 +138,7 @@ def _run_case(run: RunResult, name: str) -> TestCase:
 
 
 def _body(diagnoses: tuple[Diagnosis, ...], level: Level) -> str:
-    return "\n\n".join("\n".join([title(each, level), *evidence(each)]) for each in diagnoses)
+    return "\n\n".join("\n".join([title(each, level), *detail_rows(each)]) for each in diagnoses)
 
 
 def _timeline(wait: WaitResult) -> str:

@@ -9,7 +9,7 @@ from ciwait.model.records import LogLines, Outstanding, Progress, Record, RunRes
 from ciwait.model.words import and_more, counted
 from ciwait.report import github, gitlab
 from ciwait.report.brevity import Brevity
-from ciwait.report.diagnoses import ShownDiagnosis, evidence, title, to_show
+from ciwait.report.diagnoses import ShownDiagnosis, detail_rows, title, to_show
 from ciwait.report.result_words import BAD, how_it_ended, scope, step_label, step_message, tally
 from ciwait.report.stream import Stream, defuse
 from ciwait.report.text import clock, listed, one_line
@@ -125,7 +125,7 @@ class Log:
             self._add(self._line(record.at, "still", None, and_more(more), _DIM) + "\n")
 
     def _add_diagnosis(self, entry: ShownDiagnosis, *, is_first: bool) -> None:
-        rows = evidence(entry.diagnosis)
+        rows = detail_rows(entry.diagnosis)
         if len(entry.waits) > 1:
             rows.append(f"  {'affects':<6} {listed(entry.waits, 10)}")
         heading = title(entry.diagnosis, entry.level)
