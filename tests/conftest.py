@@ -1,5 +1,7 @@
 """Fixtures for tests that need a cluster. tests/support has the parts."""
 
+import gc
+
 import pytest
 
 from tests.support.cluster import NeedsThrowawayCluster
@@ -15,6 +17,7 @@ HOST = pytest.StashKey[ClusterHost]()
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000, 20, 100)  # by default, it keeps scanning the collected tests
     if not hasattr(config, "workerinput"):
         config.stash[HOST] = ClusterHost()
         config.add_cleanup(config.stash[HOST].close)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import marshal
 from collections import defaultdict
 
 from ciwait.model.kinds import BUILT_IN, Kind
@@ -12,7 +13,7 @@ _SET_BY_THE_SERVER = ("uid", "creationTimestamp", "generation", "deletionTimesta
 
 
 def clone(value):
-    return json.loads(json.dumps(value))
+    return marshal.loads(marshal.dumps(value))
 
 
 def merged(value, changes):
@@ -78,7 +79,7 @@ class Objects:
 
     def put(self, obj, namespace=None):
         """Store an object as it is, status and all. Only metadata that it lacks is filled in."""
-        path, obj = self.path(obj, namespace), clone(obj)
+        path, obj = self.path(obj, namespace), json.loads(json.dumps(obj))
         before, metadata = self._lookup(path), obj["metadata"]
         if self.kind_of(obj).namespaced:
             metadata.setdefault("namespace", namespace or NAMESPACE)
@@ -113,13 +114,15 @@ class Objects:
 
     def patch(self, target, changes):
         before = self.get(target)
-        return self._write(before, merged(before, changes))
+        after = merged(before, changes)
+        return before if after == before else self._write(before, after)
 
     def patch_status(self, target, status):
         return self.patch(target, {"status": status})
 
     def replace_status(self, target, status):
-        return self.put(self.get(target) | {"status": status})
+        before = self.get(target)
+        return before if before.get("status") == status else self.put(before | {"status": status})
 
     def delete(self, target, gracePeriodSeconds=None):  # noqa: N803 (the API's name)
         """Finalizers hold an object, and a pod stays until the node has stopped it."""
