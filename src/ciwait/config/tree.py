@@ -98,10 +98,10 @@ class TreeBuilder:
         self._documents = self._values = self._object_values = 0
         self._weight = 0
         self._alias_weight = 0
-        self.finished: Document | None = None
+        self._finished: Document | None = None
 
     def take(self) -> Document | None:
-        document, self.finished = self.finished, None
+        document, self._finished = self._finished, None
         return document
 
     def scalar(self, text: str, line: int, anchor: str | None = None) -> None:
@@ -144,7 +144,8 @@ class TreeBuilder:
         self._alias_weight += target.weight
         if self._alias_weight > limits.MAX_ALIAS_BYTES:
             message = f"aliases expand to more than {limits.MAX_ALIAS_BYTES >> 20} MiB"
-            raise self._past_limit(message, line, "use fewer or smaller aliases")
+            place = Location(self._file, line)
+            raise PastLimit(Problem(message, place, "use fewer or smaller aliases"))
         self._check_depth(target.height, line)
         self._rise(target.height)
         self._add(target.node, line)
@@ -163,8 +164,7 @@ class TreeBuilder:
         if self._values > limits.MAX_VALUES:
             raise too_many_values(Location(self._file, line))
         if self._object_values > limits.MAX_OBJECT_VALUES:
-            message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
-            raise self._past_limit(message, line, "check that this is the right file")
+            raise too_large_an_object(Location(self._file, line))
         if not self._open:
             self._finish(node, line)
             return
@@ -191,9 +191,8 @@ class TreeBuilder:
     def _finish(self, root: Node, line: int) -> None:
         self._documents += 1
         if self._documents > limits.MAX_DOCUMENTS:
-            message = f"more than {limits.MAX_DOCUMENTS:,} documents"
-            raise self._past_limit(message, line, "split the run")
-        self.finished = Document(root, Location(self._file, line), self._repeats)
+            raise too_many_documents(Location(self._file, line))
+        self._finished = Document(root, Location(self._file, line), self._repeats)
         self._anchors, self._keys, self._repeats = {}, {}, []
         self._values = self._object_values = 0
 
@@ -212,9 +211,6 @@ class TreeBuilder:
         mapping[key] = node
         mapping.lines[key] = parent.key_line
 
-    def _past_limit(self, message: str, line: int, suggestion: str) -> PastLimit:
-        return PastLimit(Problem(message, Location(self._file, line), suggestion))
-
 
 def too_deep(place: Location) -> PastLimit:
     message = f"nested more than {limits.MAX_DEPTH} levels deep"
@@ -224,6 +220,16 @@ def too_deep(place: Location) -> PastLimit:
 def too_many_values(place: Location) -> PastLimit:
     message = f"more than {limits.MAX_VALUES:,} values in one document"
     return PastLimit(Problem(message, place, "split the document"))
+
+
+def too_large_an_object(place: Location) -> PastLimit:
+    message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
+    return PastLimit(Problem(message, place, "check that this is the right file"))
+
+
+def too_many_documents(place: Location) -> PastLimit:
+    message = f"more than {limits.MAX_DOCUMENTS:,} documents"
+    return PastLimit(Problem(message, place, "split the run"))
 
 
 def too_many_waits(place: Location | None) -> PastLimit:
