@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.config.planning import plan_of, problems_of
+from ciwait.config.release import read_templates
+from ciwait.model.helm import Rendered
+from tests.config.planning import plan_of, problems_of, wait_of
 
 
 def test_each_release_is_a_wait_of_its_own():
@@ -13,6 +15,23 @@ def test_each_release_is_a_wait_of_its_own():
         "Release/cache": "3",
         "Release/db": "3",
     }
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        (None, "--release=shop", "--fail-on=log-line=panic"),
+        ("{release: shop, fail-on: log-line=panic}",),
+    ],
+    ids=["flag", "key"],
+)
+def test_a_failing_log_line_is_handed_on_to_what_has_logs(given):
+    templates = [
+        Rendered("a.yaml", f"{{apiVersion: v1, kind: {kind}, metadata: {{name: a}}}}")
+        for kind in ("Pod", "ConfigMap")
+    ]
+    waits = read_templates(templates, wait_of(*given), ()).waits
+    assert [wait.fail_on_log_line for wait in waits] == [("panic",), ()]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def url_misfit(key: str, wait: Wait) -> str | None:
 
 def with_what_can_be_asked(wait: Wait, own: Settings) -> Wait:
     """What cannot apply is dropped if it was inherited, and refused if it is the wait's own."""
-    if not _has_logs(wait) or wait.goal == "deleted":
+    if not (_has_logs(wait) or wait.is_for_a_release) or wait.goal == "deleted":
         if (setting := own.get(FAIL_ON_LOG_LINE)) and setting.value:
             message = "fail-on: log-line cannot apply: it is for built-in workloads, Jobs and pods"
             raise refusal(message, setting.place, "remove it")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ciwait.config.documents import parse_documents
 from ciwait.config.drafts import BLANK, Draft
+from ciwait.config.fail_on import FAIL_ON_LOG_LINE
 from ciwait.config.fit import DEMANDING
 from ciwait.config.keys import KEYS
 from ciwait.config.limits import MAX_WAITS
@@ -83,10 +84,16 @@ def _of_the_release(draft: Draft, path: str, release: Wait) -> Draft:
 
 
 def _handed_on(release: Wait) -> Settings:
-    return {
-        name: Setting(value, release.location or Location(name))
+    handed_on = {
+        name: value
         for name, key in KEYS.items()
         if name not in _NOT_HANDED_ON and (value := value_of(release, key)) != value_of(BLANK, key)
+    }
+    if release.fail_on_log_line:
+        handed_on[FAIL_ON_LOG_LINE] = release.fail_on_log_line
+    return {
+        name: Setting(value, release.location or Location(name))
+        for name, value in handed_on.items()
     }
 
 
