@@ -16,6 +16,8 @@ from ciwait.model.errors import InputError
         ("/bin/kubectl apply -nshop --context=prod --kubeconfig k", Target("shop", "prod", "k")),
         ("kubectl --namespace=shop apply -f -", Target("shop")),
         ("bash -e -c 'helm upgrade shop . \\\n -n shop'", Target("shop")),
+        ("sh -euc 'helm upgrade shop . -n shop'", Target("shop")),
+        ("bash deploy.sh -n shop", Target()),
         ("bash -c 'helm upgrade shop . -n $NAMESPACE'", Target()),
         ("bash -c 'kubectl apply -n a -f a; kubectl apply -n b -f b'", Target()),
         ('bash -c "helm -n \'"', Target()),

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ class Target(NamedTuple):
 
 
 def target_of(argv: Sequence[str]) -> Target:
-    if _program(argv) in _SHELLS and "-c" in argv[:-1]:
-        argv = _words(argv[argv.index("-c") + 1])
+    if _program(argv) in _SHELLS:
+        argv = _words(_script(argv))
     if _program(argv) not in _TOOLS:
         return Target()
     words = list(takewhile(lambda word: word != "--", argv[1:]))
@@ -35,6 +35,12 @@ def target_of(argv: Sequence[str]) -> Target:
 
 def _program(argv: Sequence[str]) -> str:
     return PurePath(argv[0]).stem if argv else ""
+
+
+def _script(argv: Sequence[str]) -> str:
+    """What follows `-c`, which may be joined to other options, as in `-ec`."""
+    scripts = (word for flag, word in pairwise(argv) if re.fullmatch("-[a-z]*c[a-z]*", flag))
+    return next(scripts, "")
 
 
 def _words(script: str) -> list[str]:
