@@ -1,7 +1,7 @@
 """Fuzz one of the parsers, guided by coverage. Not part of the test suite.
 
     pip install . atheris
-    python benchmarks/fuzz.py jsonpath -max_total_time=30 -seed=1
+    PYTHONPATH=. python benchmarks/fuzz.py jsonpath -max_total_time=30 -seed=1
 
 Further options are libFuzzer's. A parser may only return or refuse, within two seconds,
 and its canonical text must parse to the same thing. A finding is saved as ./crash-* or ./timeout-*.
@@ -16,6 +16,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["ciwait"]):
+    import fuzz_inputs
     import fuzz_outside
 
     from ciwait.expr.checks import parse_check
@@ -82,6 +83,7 @@ TARGETS = {
         ],
     ),
     "variables": (variables, ["${A}$${B}", "${E:-{${B:-$${x}}}}", "${{ a }}"]),
+    **fuzz_inputs.TARGETS,
     **fuzz_outside.TARGETS,
 }
 

@@ -8,22 +8,33 @@ import json
 import re
 import warnings
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 from ciwait.cli.arguments import parse_arguments
 from ciwait.config.helm_record import UnreadableRecord, read_record
 from ciwait.config.plan import build_plan
 from ciwait.config.urls import parse_url
+from ciwait.expr.checks import parse_check
 from ciwait.expr.effort import TooSlow
 from ciwait.expr.patterns import matches, problem_with
+from ciwait.kube.asking.exchange import AppResponse, _redirect, path_and_query
 from ciwait.kube.asking.port_forward import _Tunnel
+from ciwait.kube.asking.service_proxy import status_object
 from ciwait.kube.expiry import expiry_note
+from ciwait.model.clipping import clip
 from ciwait.model.errors import BadValue, InputError
 from ciwait.model.parse import parse_object
-from ciwait.model.questions import climbs, without_private_parameters
+from ciwait.model.plan import HttpCheck
+from ciwait.model.questions import Answer, Get, climbs, without_private_parameters
 from ciwait.model.secrets import secret_values
+from ciwait.model.shapes import as_map
 from ciwait.report.masking import Mask
+from ciwait.rules.asking.answers import exchange_of, judge_answer
+from ciwait.rules.asking.requests import for_url
 from ciwait.rules.diagnosis.excerpt.choice import chosen, differ, telling
+from ciwait.rules.diagnosis.template_diff import differences
 from ciwait.rules.gitops.flux import _inventory
+from ciwait.rules.kinds.namespace import kinds_that_remain
 from ciwait.rules.pods import messages
 from ciwait.rules.pods.faults.pull_errors import classify_pull_error
 from ciwait.rules.pods.faults.signatures import has_no_command, signature_of
@@ -37,6 +48,7 @@ def logs(text):
     telling(excerpt)
     differ(excerpt, lines)
     signature_of(lines)
+    assert len(clip(clip(text, 200), 100)) <= 100
 
 
 def masking(text):
@@ -86,6 +98,8 @@ def kubelet(text):
     for read in (messages.gist, messages.closed_port, messages.what_is_missing, has_no_command):
         read(text)
     messages.without_pod_name(text)
+    condition = {"type": "A", "status": "True", "message": text}
+    kinds_that_remain(parse_object({"kind": "Namespace", "status": {"conditions": [condition]}}))
 
 
 def tokens(text):
@@ -102,12 +116,38 @@ def regexes(text):
         assert matches(pattern, line[:10]) == bool(re.search(pattern, line[:10]))
 
 
+def answers(text):
+    status_object(text.encode())
+    check = HttpCheck(contains=("",), jsonpath=(parse_check("jsonpath", "{..a[*].b}=1"),))
+    request = for_url(check, parse_url(f"http://user:{SECRET}@app.example/"))
+    verdict = judge_answer(request, Answer(0, 200, text.replace("@", SECRET)))
+    assert SECRET not in f"{verdict.message} {list(exchange_of(verdict))}"
+
+
+def redirects(text):
+    url = "http://app.example/a/b"
+    if target := _redirect(Get(url), url, AppResponse(302, text, None)):
+        assert urlsplit(target).hostname == "app.example"
+        path_and_query(target)
+
+
+def templates(text):
+    try:
+        old, new = (as_map(json.loads(half)) for half in text.split("|"))
+    except (ValueError, RecursionError):
+        return
+    list(differences(old, new))
+    assert not list(differences(new, new))
+
+
 RECORD = {
     "version": 2,
     "info": {"status": "deployed", "description": "Rollback to 1"},
     "manifest": "---\n# Source: a.yaml\nkind: A\n",
     "hooks": [{"events": ["pre-rollback"], "last_run": {"phase": "Failed"}, "kind": "Job"}],
 }
+CONTAINER = {"name": "a", "image": "b:1", "args": ["--token", "1"], "env": [{"name": "A1"}]}
+TEMPLATE = json.dumps({"metadata": {"labels": {"a": "1"}}, "spec": {"containers": [CONTAINER]}})
 TARGETS = {
     "logs": (
         logs,
@@ -128,6 +168,9 @@ TARGETS = {
     ),
     "frames": (frames, ["\x82\x03\x00P\x00\x82\x03\x01P\x00\x02\x03\x00ab\x80\x01c\x88\x00"]),
     "helm": (helm, [json.dumps(RECORD)]),
+    "answers": (answers, ['{"a": [{"b": "@"}, {"b": 1e400}], "@": null}', '{"kind": "Status"}']),
+    "redirects": (redirects, ["https://app.example:8/c?d#e", "//u@[::1]/", "../c"]),
+    "templates": (templates, [f"{TEMPLATE}|{TEMPLATE.replace('1', '2')}"]),
     "inventory": (inventory, ["shop_web_apps_Deployment"]),
     "kubelet": (
         kubelet,

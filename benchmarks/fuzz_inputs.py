@@ -1,0 +1,65 @@
+"""Fuzz targets for files, charts and command lines. See fuzz.py."""
+
+import contextlib
+import io
+
+from ciwait.cli.arguments import parse_arguments
+from ciwait.config.command_target import target_of
+from ciwait.config.misplaced_text import is_content, is_content_in_words
+from ciwait.config.plan import build_plan
+from ciwait.config.release import read_templates
+from ciwait.model.errors import InputError
+from ciwait.model.helm import Rendered
+from tests.support.counting import check_never_counted_too_high
+
+FROM_STDIN = parse_arguments(["-f", "-"], {}).request
+[RELEASE] = build_plan(parse_arguments(["--release=shop"], {}).request, {}, io.BytesIO()).waits
+
+
+def files(text):
+    with contextlib.suppress(InputError):
+        assert build_plan(FROM_STDIN, {}, io.BytesIO(text.encode())).waits
+
+
+def charts(text):
+    with contextlib.suppress(InputError):
+        read_templates([Rendered("a.yaml", text)], RELEASE, ())
+
+
+def commands(text):
+    target_of(text.split("\t"))
+    is_content(text)
+    is_content_in_words(text.split())
+
+
+MANIFEST = """\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: a
+  annotations: {ciwait/fail-on: log-line=a, pulumi.com/skipAwait: "true", helm.sh/hook: pre-install}
+spec: {containers: [{name: a, image: "b:1"}]}
+---
+{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"a": "YTovL2I6Y0Bk"}}
+"""
+WAITS = """\
+- {release: shop, revision: 2, fail-on: [log-line=a, {condition: B}]}
+- {resource: "http://a.example/", http: {status: [200], contains: a}}
+- {resource: job/a, log-line: '(?<a>[[:alpha:]])\\z'}
+"""
+TARGETS = {
+    "files": (files, [MANIFEST, WAITS]),
+    "charts": (charts, [MANIFEST, "kind: List\nitems:\n- {kind: Job, apiVersion: batch/v1}"]),
+    "outlines": (
+        check_never_counted_too_high,
+        [
+            "kind: A\nitems:\n- a: |\n    - b\n  'c''': d\n   e # f\n- ? &g [h: i]\n  : *g\n---\n",
+            '{"items": [{"a": "b\\", c"}, -1, []]}\n{"kind": "List"}',
+            '--- !!map {a: b\n "c, waits: ["d\n", e]}\n...\n',
+        ],
+    ),
+    "commands": (
+        commands,
+        ["sh\t-ec\thelm up -n a \\\n--kube-context='b'", "kubectl\t-na\t--", '{"apiVersion": 1}'],
+    ),
+}
