@@ -74,6 +74,7 @@ INPUTS = {
     "CRLF newlines": (lambda: filled("\r\n"), EMPTY),
     "spaces": (lambda: filled(" "), EMPTY),
     "comments": (lambda: filled("#\n"), EMPTY),
+    "numbered comments": (lambda: copies("# @\n", 6_000_000), EMPTY),
     "one long comment": (lambda: filled("# a, b"), EMPTY),
     "an empty JSON list of newlines": (lambda: filled("\n", "[", "]"), "no waits"),
     "one word, then newlines": (lambda: filled("\n", "word"), TEXT),

@@ -179,6 +179,11 @@ def test_a_list_s_objects_are_counted_one_by_one(monkeypatch, wrappings):
     assert "more than 200 values in one document" in problem_of(json.dumps(items[0]))
 
 
+def test_helm_s_notices_are_passed_over_after_any_length_of_comments():
+    comments = ("#" * 1023 + "\n") * 1100
+    assert wait_of(f"{comments}Pulled: a\nDigest: b\nresource: job/a").location.line == 1103
+
+
 def test_too_many_empty_documents_are_refused():
     assert "more than 100,000 documents" in problem_of("---\n" * (limits.MAX_DOCUMENTS + 1))
 

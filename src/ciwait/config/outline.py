@@ -57,7 +57,7 @@ def shape_of(text: str) -> str:
     return data.translate(_SHAPES).decode()
 
 
-class _Entry(NamedTuple):
+class _OpenEntry(NamedTuple):
     """The entry that is being read, in one of the collections that are open."""
 
     sign: str  # - or : in a block, else [ or {
@@ -69,7 +69,7 @@ class _Entry(NamedTuple):
 class Position(NamedTuple):
     """All that the outline of the remaining text depends on."""
 
-    entries: tuple[_Entry, ...] = ()
+    entries: tuple[_OpenEntry, ...] = ()
     scalar: str = ""  # the unfinished one: its quote, or `_PLAIN`
     word: str = ""  # what the latest scalar would mean as a key
     key_column: int | None = None  # where a key would have started, if a colon follows
@@ -144,11 +144,11 @@ class Outliner:
 
     def _block_sign(self, sign: str, column: int) -> None:
         if sign == "-":
-            entry = _Entry("-", column)
+            entry = _OpenEntry("-", column)
         elif sign == ":" and self.at.key_column is not None:
-            entry = _Entry(":", self.at.key_column, self.at.word)
+            entry = _OpenEntry(":", self.at.key_column, self.at.word)
         else:  # `? key` and `: value` count as an entry each
-            entry = _Entry(":", column, _UNKNOWN)
+            entry = _OpenEntry(":", column, _UNKNOWN)
         while self.at.entries and (last := self.at.entries[-1]).column >= entry.column:
             if last.column == entry.column and (last.sign, entry.sign) == (":", "-"):
                 break  # a list need not be indented under its key
@@ -169,7 +169,7 @@ class Outliner:
         else:
             self._end_entry()
             if sign == ",":
-                next_entry = _Entry(entry.sign, is_empty=True)
+                next_entry = _OpenEntry(entry.sign, is_empty=True)
                 self.at = self.at._replace(entries=(*self.at.entries, next_entry))
         self.at = self.at._replace(word="")
 
@@ -180,7 +180,7 @@ class Outliner:
         elif self.at.key_column is None:
             self.at = self.at._replace(key_column=index)
         if sign in "[{":
-            self._start_entry(_Entry(sign, is_empty=True))
+            self._start_entry(_OpenEntry(sign, is_empty=True))
             return index + 1
         if sign in "&!":
             if not (found := _ANCHOR_OR_TAG.match(phrase, index)):
@@ -222,7 +222,7 @@ class Outliner:
         if len(entries) == 1 and entries[0].key == _KIND and (_LIST in text or "\\" in text):
             self._replace_entry(entries[0]._replace(key=""))
 
-    def _start_entry(self, entry: _Entry) -> None:
+    def _start_entry(self, entry: _OpenEntry) -> None:
         if not self.at.entries:
             self.marks.append(
                 ROOT_COLLECTION if self.at.is_document_marked else DOCUMENT + ROOT_COLLECTION
@@ -233,7 +233,7 @@ class Outliner:
         else:
             self.at = self.at._replace(entries=(*self.at.entries, entry), is_document_marked=False)
 
-    def _replace_entry(self, entry: _Entry) -> None:
+    def _replace_entry(self, entry: _OpenEntry) -> None:
         self.at = self.at._replace(entries=(*self.at.entries[:-1], entry))
 
     def _end_entry(self) -> None:

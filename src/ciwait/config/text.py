@@ -14,15 +14,15 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CHATTER = re.compile(
-    r"""(?:(?:
+    r"""(?:\#.*+\n|\n++|\ *+\n|(?:
         (?:Pulled|Digest|WARNING|Warning|Signed\ by|Using\ Key\ With\ Fingerprint):\ |
         Chart\ Hash\ Verified:\ |Release\ "|\w+\.go:\d+:\ |[IW]\d{4}\ \d\d:|(?:time=\S+\ )?level=|
         Getting\ updates|Hang\ tight|\.\.\.Successfully|Update\ Complete|Saving\ \d|Downloading\ |
-        Deleting\ outdated|Building\ dependency|Templating\ release|Adding\ repo|\#
-    ).*+\n|\n++|\ *+\n)*+""",
+        Deleting\ outdated|Building\ dependency|Templating\ release|Adding\ repo
+    ).*+\n)*+""",
     re.VERBOSE,
 )
-_LONGEST_CHATTER = 1 << 20
+_BLOCK = 1 << 16
 _MANIFESTS_HEADING = re.compile(r"^(HOOKS|MANIFEST):$", re.MULTILINE)
 _OTHER_OUTPUT = (
     (
@@ -48,14 +48,27 @@ def decode(data: bytes) -> str:
 
 def without_helm_lines(text: str) -> str:
     """Blank what Helm prints around manifests: pull notices, the release's status, its notes."""
-    chatter = _CHATTER.match(text, 0, _LONGEST_CHATTER)
-    start = chatter.end() if chatter else 0
+    start = _end_of_chatter(text)
     if text.startswith("NAME: ", start) and (body := _MANIFESTS_HEADING.search(text)):
         start = body.end()
         text = text[:start] + text[start:].partition("\nNOTES:\n")[0].replace(
             "\nMANIFEST:\n", "\n\n"
         )
     return "\n" * text.count("\n", 0, start) + text[start:]
+
+
+def _end_of_chatter(text: str) -> int:
+    """Block by block, so that padding which repeats is read only once."""
+    start, all_chatter = 0, set()
+    while start < len(text):
+        block = text[start : text.find("\n", start + _BLOCK) + 1 or len(text)]
+        if block not in all_chatter:
+            chatter = _CHATTER.match(block)
+            if chatter and chatter.end() < len(block):
+                return start + chatter.end()
+            all_chatter.add(block)
+        start += len(block)
+    return start
 
 
 def refuse_other_output(text: str, file: str) -> None:
