@@ -14,7 +14,7 @@ from ciwait.config.waitfile import is_wait_file
 from ciwait.model.errors import InputError, Location, Problem
 
 _OBJECT_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
-_QUICK_TO_BUILD = 1 << 17  # characters
+_QUICK_TO_BUILD = 1 << 20  # characters
 _BUILD_IT = "pipe in the output of kustomize build"
 _NEITHER = "neither a manifest (apiVersion and kind) nor a wait file (waits or resource)"
 
