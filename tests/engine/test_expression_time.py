@@ -58,6 +58,14 @@ def test_an_evaluation_that_stalls_is_left_behind(monkeypatch, stops, error):
     released.set()
 
 
+def test_an_evaluation_that_keeps_growing_is_left_behind(monkeypatch):
+    monkeypatch.setattr(expression_time, "_peak_memory", count(step=300 << 20).__next__)
+    released = threading.Event()
+    with pytest.raises(TooSlow, match="it needs too much memory"):
+        ExpressionTime().run("it", released.wait, can_stall=True)
+    released.set()
+
+
 @pytest.mark.parametrize(
     ("check", "named"),
     [

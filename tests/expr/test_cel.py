@@ -7,6 +7,7 @@ import pytest
 
 from ciwait.expr.cel import check_cel, eval_cel
 from ciwait.expr.checks import parse_check
+from ciwait.expr.effort import TooSlow
 from ciwait.expr.evaluation import evaluate
 from ciwait.model.errors import BadValue
 from ciwait.model.parse import parse_object
@@ -137,3 +138,12 @@ except ValueError as error:
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install '.[cel]'" in done.stdout, done.stderr
+
+
+def test_running_out_of_memory_names_the_expression(monkeypatch):
+    def run_out(value, depth):
+        raise MemoryError
+
+    monkeypatch.setattr("ciwait.expr.cel._convertible", run_out)
+    with pytest.raises(TooSlow, match=r"spec\.size > 1 needs too much memory"):
+        eval_cel("spec.size > 1", {"spec": {"size": 2}})

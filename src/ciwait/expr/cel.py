@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ciwait.expr.cel_outline import outline
-from ciwait.expr.effort import TooSlow, metered
+from ciwait.expr.effort import NEEDS_TOO_MUCH_MEMORY, TooSlow, metered
 from ciwait.expr.wording import GaveUp, is_secret, not_set, shorten
 from ciwait.model.errors import BadValue
 from ciwait.model.shapes import Json
@@ -81,6 +81,8 @@ def _answer(text: str, raw: Json) -> bool | str:
         fault = str(result.value())
     except (RuntimeError, ValueError) as error:
         fault = str(error)
+    except MemoryError:
+        raise TooSlow(cel_name(text), NEEDS_TOO_MUCH_MEMORY) from None
     if _tidy(fault).startswith(_OUT_OF_ITERATIONS):
         return GaveUp(f"{cel_name(text)} is too slow: {_OUT_OF_ITERATIONS}")
     if is_secret(raw):

@@ -9,12 +9,14 @@ from ciwait.model.errors import InputError, Problem
 
 T = TypeVar("T")
 
+NEEDS_TOO_MUCH_MEMORY = "needs too much memory"
+
 
 class TooSlow(InputError):
     """An expression was given up on. That is neither a yes nor a no."""
 
-    def __init__(self, expression: str) -> None:
-        super().__init__(Problem(f"{expression} is too slow", None, "make it simpler"))
+    def __init__(self, expression: str, fault: str = "is too slow") -> None:
+        super().__init__(Problem(f"{expression} {fault}", None, "make it simpler"))
 
 
 class Meter(Protocol):
