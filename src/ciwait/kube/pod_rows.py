@@ -1,6 +1,6 @@
 """The table that `kubectl get pods` prints: the cheapest way to learn which pods are not ready.
 
-No selector picks those. A row is about a fortieth of its pod.
+No selector picks those, and a row is far smaller than its pod.
 """
 
 from ciwait.model.errors import ApiError
