@@ -65,9 +65,9 @@ class World:
 class Stage:
     """A namespace of its own, and a deploy command that ends when it is told to."""
 
-    def __init__(self, world, seed, gateway, folder):
+    def __init__(self, world, gateway, folder):
         self._world, self.cluster, self.widgets = world, world.cluster, world.widgets
-        self.namespace = self.do(self.cluster.create_namespace, f"soak-{seed}")
+        self.namespace = self.do(self.cluster.create_namespace, f"soak-{folder.name}")
         self.pods = Pods(self.cluster, self.namespace)
         self.gateway, self._pipe = gateway, folder / "exit-code"
         self.command = ("sh", "-c", f'echo {BEGUN}; read code <"$0"; exit $code', self._pipe)

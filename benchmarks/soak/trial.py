@@ -36,8 +36,8 @@ def attempt(world, seed, folder, on_start):
     random = Random(seed)
     deploy = random.choice(DEPLOYS + RELEASES)
     trial = Trial(seed, deploy.__name__.replace("_", " "), random.choice(["watch", "poll"]))
-    (folder := folder / str(seed)).mkdir()
-    with Gateway(world.cluster, folder) as relay, Stage(world, seed, relay, folder) as stage:
+    folder.mkdir()
+    with Gateway(world.cluster, folder) as relay, Stage(world, relay, folder) as stage:
         weather = Weather(relay, random)
         steps = deploy(stage, random)
         expect = next(steps)
