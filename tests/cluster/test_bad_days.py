@@ -40,8 +40,18 @@ def test_a_silent_watch_is_replaced_while_its_token_works(impatient, ciwait, rel
     assert relay.wait_for_watch("configmaps", after=len(relay.requests)).query["resourceVersion"]
 
 
-def test_a_proxy_may_refuse_lists_of_metadata(ciwait, relay, cluster, namespace):
-    relay.answer(400, when=lambda request: "PartialObjectMetadata" in request.headers["Accept"])
+def test_a_silent_watch_is_followed_by_a_list(impatient, ciwait, relay):
+    """A proxy that buffers would hold back the same changes on the next watch."""
+    ciwait.start("cm/late")
+    relay.wait_for_watch("configmaps")
+    seen = len(relay.requests)
+    relay.wait_for_watch("configmaps", after=seen)
+    assert any("limit" in request.query for request in relay.requests[seen:])
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_proxy_may_refuse_lists_of_metadata(ciwait, relay, cluster, namespace, status):
+    relay.answer(status, when=lambda request: "PartialObjectMetadata" in request.headers["Accept"])
     run = ciwait.start("secret/db")
     relay.wait_for_watch("secrets")
     data = {"password": base64.b64encode(b"not-for-any-output").decode()}

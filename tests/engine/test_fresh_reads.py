@@ -141,12 +141,36 @@ class TestATokenThatExpires:
         assert run.wait.diagnoses[0].cause == "credentials"
         assert "the token expired at noon" in run.log
 
+    def test_a_long_hold_does_not_end_on_watches_that_froze(self, ciwait, cluster, site, pods):
+        pod = site.launch(deployment("web", play="ready"))
+        cluster.at(3, cluster.faults.expire_token)
+        cluster.at(4, cluster.faults.freeze)
+        cluster.at(12, pods.crash, pod, "out of luck")
+        run = ciwait("deploy/web", "--stable-for=30s", within=120).finish(4)
+        assert run.wait.diagnoses[0].cause == "credentials"
+
+    def test_a_long_hold_ends_at_the_next_bookmark(self, ciwait, cluster, site):
+        site.launch(deployment("web", play="ready"))
+        cluster.at(3, cluster.faults.expire_token)
+        assert 60 <= ciwait("deploy/web", "--stable-for=30s", within=120).finish(0).seconds < 65
+
     def test_earlier_trouble_with_a_fresh_read_is_over(self, ciwait, cluster, site):
         site.apply(deployment("web", play=starts(after=40), probe=False))
         cluster.at(40, cluster.faults.throttle)
         cluster.at(50, cluster.faults.expire_token)
-        run = ciwait("deploy/web").finish(0)
+        run = ciwait("deploy/web", within=65).finish(0)
         assert run.log.index("lost contact") < run.log.index("is back")
+
+
+@pytest.mark.parametrize(("back_at", "code", "ends_at"), [(40, 0, 40), (200, 4, 60)])
+def test_a_server_that_throttles_from_the_start_gets_the_whole_timeout(
+    ciwait, cluster, site, back_at, code, ends_at
+):
+    site.create(config_map("settings"))
+    cluster.faults.throttle()
+    cluster.after(back_at, cluster.faults.heal)
+    run = ciwait("cm/settings", "--timeout=1m", within=70).finish(code)
+    assert run.seconds == pytest.approx(ends_at, abs=1)
 
 
 def test_trouble_that_is_over_is_not_blamed_for_a_silent_server(ciwait, cluster, pods):

@@ -1,6 +1,7 @@
 """One cluster: starts every read of it, and hands on what they report."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from ciwait.cache.contact import Contact
@@ -35,6 +36,7 @@ class Cluster:
         self.api, self.clock = api, clock
         self.context, self.namespace = api.context, api.namespace
         self.contact = Contact(api, clock.now(), announce, self.say_once)
+        self.watch_heard_at = -inf
         self.stores = Stores(self, options)
         self.inquiries = Inquiries(self)
         self.death_logs = DeathLogs(self)

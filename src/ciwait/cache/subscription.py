@@ -28,6 +28,8 @@ T = TypeVar("T")
 _OPTIONAL_PATIENCE, _PATIENCE_FOR_PROOF = 3, 15
 # A server sends a bookmark about once a minute, on every watch but those of events.
 _WATCH_IS_ALIVE = 75
+# What freezes one watch freezes them all, so any that spoke this recently vouches for the rest.
+_WATCHES_ARE_CURRENT = 10
 
 
 class Listener(Protocol):
@@ -39,6 +41,7 @@ class Host(Protocol):
     """The cluster that a subscription reads from."""
 
     clock: Clock
+    watch_heard_at: float  # the latest of any
 
     def start(self, read: Read, recipient: Recipient, *, has_worked: bool = False) -> Reading: ...
 
@@ -127,22 +130,31 @@ class Subscription(Generic[T]):
             return
         if attempt is self._current and isinstance(update, Changed | Watching | Trouble | Polling):
             self._watch_heard_at = now if isinstance(update, Changed | Watching) else -inf
+            self._host.watch_heard_at = max(self._host.watch_heard_at, self._watch_heard_at)
         if self._next and attempt is not self._next:
             # The read under way may be older than this, and would then undo it.
             if isinstance(update, Changed):
                 self._change([change for change in update.changes if _is_for_good(*change)])
             self._held_back.append(update)
-        elif self._can_rely_on_watch(attempt, update, now):
-            self._rely_on_watch(attempt, now)
+        elif attempt is self._next and self._has_only_its_watch(update, now):
+            self._turn_to_the_watch(attempt, update, now)
         elif not isinstance(update, Watching):
             self._apply(attempt, update, now)
 
-    def _can_rely_on_watch(self, attempt: _Attempt, update: Update, now: float) -> bool:
+    def _has_only_its_watch(self, update: Update, now: float) -> bool:
         """With a token that has expired nothing can be read afresh, but an open watch goes on."""
-        shut_out = isinstance(update, Trouble) and rejects_credentials(update.error)
+        shut_out = isinstance(update, Trouble | Refused) and rejects_credentials(update.error)
         is_open = self._watch_heard_at > -inf
         is_alive = self.optional or now - self._watch_heard_at < _WATCH_IS_ALIVE
-        return attempt is self._next and shut_out and is_open and is_alive
+        return shut_out and is_open and is_alive
+
+    def _turn_to_the_watch(self, refused: _Attempt, update: Update, now: float) -> None:
+        if self.optional or now - self._host.watch_heard_at < _WATCHES_ARE_CURRENT:
+            self._rely_on_watch(refused, now)
+        elif isinstance(update, Refused):  # a bookmark may yet come
+            self._next = _Attempt(self, self._host, self._read_again())
+        else:
+            self._apply(refused, update, now)
 
     def _rely_on_watch(self, refused: _Attempt, now: float) -> None:
         refused.reading.stop()

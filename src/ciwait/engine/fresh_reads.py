@@ -6,6 +6,7 @@ from typing import Any
 
 from ciwait.cache.subscription import Subscription
 from ciwait.engine.tracker import Tracker
+from ciwait.model.errors import status_of
 
 # Past a deadline, how long a read may go without progress, and how long one may keep failing.
 _SLOW = 5
@@ -45,11 +46,11 @@ class FreshReads:
         """Is it time to stop waiting for the cluster to answer? Each read gets a last try first."""
         cluster = tracker.cluster
         answers = cluster.contact.was_made or (cluster.api.has_worked and not cluster.out_of_reach)
-        if not answers and now >= cluster.contact.sought_since + self._connect_timeout:
-            return True
         if not answers:
-            limit = min(deadline or inf, cluster.contact.sought_since + self._connect_timeout)
-            _retry_first_contact(tracker, limit, now)
+            limit = cluster.contact.sought_since + self._time_for_first_contact(tracker)
+            if now >= limit:
+                return True
+            _retry_first_contact(tracker, min(deadline or inf, limit), now)
         # Checking once must allow for a slow first contact, such as a login plugin's.
         if now < deadline or not (
             cluster.contact.was_made or deadline or cluster.contact.last_error
@@ -79,6 +80,12 @@ class FreshReads:
             read.try_afresh(now)
             read.waiters.add(tracker)
         return not untried
+
+    def _time_for_first_contact(self, tracker: Tracker) -> float:
+        """A server that asks for patience is there, so the address is not wrong."""
+        if status_of(tracker.cluster.contact.last_error) == 429:
+            return max(self._connect_timeout, tracker.wait.timeout)
+        return self._connect_timeout
 
     def _reread(self, tracker: Tracker, stale: Iterable[Subscription[Any]]) -> bool:
         confirmed = True

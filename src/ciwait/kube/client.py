@@ -50,6 +50,7 @@ class Client:
         self.has_worked = False
         self.last_outage = -inf
         self.answered_at = -inf
+        self.shut_out_at = inf  # since then, its credentials have only been rejected
         self.deadline = 0.0
         self._slow: dict[str, float] = {}  # how long the last request for a path took
         self._has_metadata_lists = True
@@ -192,6 +193,8 @@ class Client:
             try:
                 return ask(_METADATA.format(suffix))
             except ApiError as error:
+                if error.status == 500:  # which may be the server's own, and pass
+                    return ask(JSON)
                 if error.status not in (400, 406, 415):
                     raise
         answer = ask(JSON)

@@ -18,6 +18,7 @@ _BEFORE_WATCHING, _LONGEST_BEFORE_WATCHING = 0.05, 1
 _BETWEEN_WATCHES = 0.5
 _HEALTHY = 1  # a watch that stays open this long works
 _MOST_BARREN = 2
+_CHEAP_TO_LIST = 20  # objects
 
 
 class Feed:
@@ -39,6 +40,7 @@ class Feed:
         self._watches = options.mode != "poll" and not denied
         self._barren = 0  # watches in a row that failed or ended at once
         self._lists_between = 0
+        self._listed = 0
 
     def run(self, reader: Reader) -> None:
         try:
@@ -92,6 +94,7 @@ class Feed:
             reader.post(Polling(self._denied))
         else:
             objects, self._version = self._list(reader)
+        self._listed = len(objects)
         if not self._watches:
             self._known = {obj.uid: obj for obj in objects}
         self._broken = False
@@ -158,5 +161,7 @@ class Feed:
         finally:
             if guard:
                 guard.end()
+        if guard and guard.has_hung_up and self._listed <= _CHEAP_TO_LIST:
+            self._version = ""  # a proxy that buffers would hold the same changes back again
         if guard and guard.failure:
             raise guard.failure

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from math import inf
 from typing import NoReturn, TypeVar
 
 import tenacity
@@ -103,6 +104,7 @@ class Reader:
     def progressed(self) -> None:
         self._progress_at = self.client.now()
         self.has_worked, self._refused_since = True, None
+        self.client.shut_out_at = inf
         self.sleep(0)
 
     def sleep(self, seconds: float) -> None:
@@ -171,6 +173,9 @@ class Reader:
             return True
         if rejects_credentials(error):
             surprising = self.client.has_worked
+            self.client.shut_out_at = min(self.client.shut_out_at, now)
+            if not self.has_worked:  # new reads follow one another, so they share their patience
+                self._refused_since = self.client.shut_out_at if surprising else None
         else:
             surprising = status == 403 and self._doubts_denials
         if surprising and self._refused_since is None:

@@ -13,6 +13,7 @@ class SilenceGuard:
 
     def __init__(self, reader: Reader, stream: ResponseStream) -> None:
         self.failure: Unreachable | None = None
+        self.has_hung_up = False
         self._reader, self._stream = reader, stream
         self._heard_at = time.monotonic()
         self._ended = False
@@ -31,6 +32,7 @@ class SilenceGuard:
         if left > 0 or self._is_shut_out():
             self._reader.meanwhile(self._check, left if left > 0 else WATCH_SECONDS)
         else:
+            self.has_hung_up = True
             self._stream.close()
 
     def _is_shut_out(self) -> bool:

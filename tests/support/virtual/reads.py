@@ -19,6 +19,7 @@ from tests.support.container_logs import container_statuses
 from tests.support.virtual.api import LATENCY, RETRY, serves
 from tests.support.virtual.objects import clone
 
+_BETWEEN_BOOKMARKS = 60
 _FIELD = re.compile(r"([^!=,]+)(!=|==|=)([^,]*)")
 
 
@@ -61,6 +62,7 @@ def feed(reading, read):
         watch.catch_up()
         while not (watch.broken or reading.hung_up):
             yield RETRY
+            watch.send_bookmark_if_due()
         watch.is_open = False
         yield from reading.connect(subject)
         if watch.broken:
@@ -75,6 +77,7 @@ class _Watch:
         self.is_open = self.broken = self.frozen = False
         self._reading, self._cluster, self._query = reading, reading.cluster, query
         self._unsent, self._last_due = [], 0
+        self._bookmark_at = 0
 
     def begin(self):
         self._cluster.watchers.append(self._see)
@@ -82,7 +85,15 @@ class _Watch:
 
     def catch_up(self):
         self.is_open, self.broken, self.frozen, self._reading.hung_up = True, False, False, False
+        self._bookmark_at = self._cluster.timeline.now + _BETWEEN_BOOKMARKS
         self._send()
+
+    def send_bookmark_if_due(self):
+        now = self._cluster.timeline.now
+        if now >= self._bookmark_at and not (self.broken or self.frozen):
+            self._bookmark_at = now + _BETWEEN_BOOKMARKS
+            if self.subject != "Event":
+                self._cluster.at(max(self._last_due, now), self._reading.post, Changed([]))
 
     def _see(self, before, after):
         query = self._query
