@@ -153,3 +153,14 @@ def test_a_kubelet_that_reports_late_gets_longer_to_report_a_failure(ciwait, clu
     cluster.at(12, pods.start, pod, ready=True, age=10)
     cluster.at(50, pods.event, pod, "Unhealthy", FAILED, container="app")
     assert "its liveness probe has failed" in ciwait("deploy/web", "--timeout=55s").finish(3).log
+
+
+@pytest.mark.parametrize(("age", "code"), [(0, 0), (6, 1)])
+def test_a_failure_that_is_reported_late_gets_longer_to_be_followed_by_a_kill(
+    ciwait, cluster, site, pods, age, code
+):
+    probe = OF_ITS_OWN | {"periodSeconds": 2}
+    pod = site.launch(deployment("web", containers=[container(livenessProbe=probe)], play="ready"))
+    cluster.at(29 + age, pods.event, pod, "Unhealthy", FAILED, container="app", age=age)
+    cluster.at(48, pods.crash, pod, code=143)
+    ciwait("deploy/web", "--failures-allowed=0").finish(code)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ciwait.model.pods import Container, Pod, Probe
 from ciwait.rules.memory import FirstValue
-from ciwait.rules.pods.faults.probes import liveness_in_doubt_until
+from ciwait.rules.pods.faults.probes import LATEST_REPORT, liveness_in_doubt_until
 from ciwait.rules.pods.faults.restarts import last_probe_failure
 from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.pods.revisions import deployment_name
@@ -18,7 +18,6 @@ _LONGEST_WINDOW = 60
 # A kubelet sends 25 events about a pod, and then one in five minutes. Routine ones are not read.
 _EVENTS_BEFORE_SILENCE = 20
 _TO_REPORT = 2  # a failed check, as an event
-LATEST_REPORT = 15  # of anything, by an overloaded kubelet
 
 _LATENESS = FirstValue[float]()
 

@@ -13,6 +13,7 @@ from ciwait.model.pods import Container, Pod, Probe
 from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods import liveness
+from ciwait.rules.pods.faults.probes import LATEST_REPORT
 from ciwait.rules.scene import Scene
 
 SETTLE = 5
@@ -94,7 +95,7 @@ def _seen_up(pod: Pod, container: Container, scene: Scene) -> float:
 
 def _reported_up(pod: Pod, container: Container, scene: Scene) -> float:
     """A kubelet that was late to report this run's start will be as late to report its end."""
-    return min(_seen_up(pod, container, scene), (container.started or 0) + liveness.LATEST_REPORT)
+    return min(_seen_up(pod, container, scene), (container.started or 0) + LATEST_REPORT)
 
 
 def _against_a_crash(

@@ -6,8 +6,9 @@ from math import ceil
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
-from ciwait.model.pods import Container, Pod
+from ciwait.model.pods import Container, Event, Pod
 from ciwait.model.words import some
+from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.restarts import last_probe_failure, name_of
 from ciwait.rules.pods.faults.streaks import failures_allowed
 from ciwait.rules.pods.messages import closed_port
@@ -15,6 +16,10 @@ from ciwait.rules.scene import Scene
 
 # A healthy server takes a while to open its port, and every probe until then is refused.
 _TIME_TO_LISTEN = 30
+_PROMPT_REPORT = 3
+LATEST_REPORT = 15  # of anything, by an overloaded kubelet
+
+_WAS_LATE = FirstValue[bool]()
 
 
 def faults(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Iterator[Fault]:
@@ -81,7 +86,13 @@ def liveness_in_doubt_until(pod: Pod, container: Container, scene: Scene) -> flo
         return None
     # After a restart, probing resumes only once the initial delay is over.
     resumed = (container.started or 0) + probe.initial_delay
-    return max(failure.last, resumed) + 1 + probe.window
+    return max(failure.last, resumed) + 1 + probe.window + _time_to_report(pod, failure, scene)
+
+
+def _time_to_report(pod: Pod, failure: Event, scene: Scene) -> float:
+    """A kubelet that is behind with its events may be further behind with the kill."""
+    is_late = scene.started <= failure.last < scene.now - _PROMPT_REPORT
+    return LATEST_REPORT if scene.first(_WAS_LATE, (pod.uid, failure.last), is_late) else 0
 
 
 def _not_ready(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | None:
