@@ -1,7 +1,5 @@
 """Which kinds a cluster serves, and whether one of them can have a status."""
 
-from collections.abc import Iterator
-
 from ciwait.kube.client import JSON, Client
 from ciwait.kube.reader import Reader
 from ciwait.kube.updates import Loaded
@@ -51,32 +49,36 @@ def _older_schemas(client: Client) -> Json:
 
 
 def _catalog(reader: Reader) -> Catalog:
+    starting = reader.client.is_ready() is False
+    core, named = (_under(root, reader) for root in ("/api", "/apis"))
+    if not (kinds := core.kinds + named.kinds):
+        raise Unreachable("the server lists no kinds of object")
+    broken, slow = core.broken_groups | named.broken_groups, core.slow_groups | named.slow_groups
+    return Catalog(kinds, broken, starting, slow)
+
+
+def _under(root: str, reader: Reader) -> Catalog:
+    document = _index(root, reader.client)
+    reader.progressed()
+    if document.get("kind") == "APIGroupDiscoveryList":
+        return _aggregated(document)
+    return _group_by_group(document, reader)
+
+
+def _index(root: str, client: Client) -> Json:
+    with client.expecting(exists=True):
+        return client.json(root, accept=f"{_AGGREGATED},{JSON}")
+
+
+def _aggregated(document: Json) -> Catalog:
     kinds: list[Kind] = []
     broken: set[str] = set()
-    starting = reader.client.is_ready() is False
-    for root in ("/api", "/apis"):
-        with reader.client.expecting(exists=True):
-            document = reader.client.json(root, accept=f"{_AGGREGATED},{JSON}")
-        aggregated = document.get("kind") == "APIGroupDiscoveryList"
-        versions = _aggregated(document) if aggregated else _one_by_one(document, reader.client)
-        for group, served in versions:
-            reader.progressed()
-            if served is None:
-                broken.add(group)
-            else:
-                kinds += served
-    if not kinds:
-        raise Unreachable("the server lists no kinds of object")
-    return Catalog(tuple(kinds), frozenset(broken), starting)
-
-
-def _aggregated(document: Json) -> Iterator[tuple[str, list[Kind] | None]]:
     for entry in as_maps(document.get("items")):
         group = as_text(dig(entry, "metadata", "name"))
         for version in as_maps(entry.get("versions")):
             if version.get("freshness") == "Stale":
-                yield group, None
-            kinds = [
+                broken.add(group)
+            kinds += [
                 Kind(
                     as_text(dig(resource, "responseKind", "kind")),
                     group,
@@ -91,37 +93,50 @@ def _aggregated(document: Json) -> Iterator[tuple[str, list[Kind] | None]]:
                 )
                 for resource in as_maps(version.get("resources"))
             ]
-            yield group, kinds
+    return Catalog(tuple(kinds), frozenset(broken))
 
 
-def _one_by_one(document: Json, client: Client) -> Iterator[tuple[str, list[Kind] | None]]:
+def _group_by_group(document: Json, reader: Reader) -> Catalog:
     """Servers before 1.27, and some proxies."""
+    from ciwait.kube.group_listings import read_listings
+
     served = [("", "v1")] if "versions" in document else []
     for entry in as_maps(document.get("groups")):
         versions = [entry.get("preferredVersion"), *as_maps(entry.get("versions"))]
         names = dict.fromkeys(as_text(dig(version, "version")) for version in versions)
         served += [(as_text(entry.get("name")), name) for name in names if name]
-    for group, version in served:
-        try:
-            listing = client.json(f"/apis/{group}/{version}" if group else f"/api/{version}")
-        except ApiError:
-            yield group, None
-            continue
-        resources = {as_text(item.get("name")): item for item in as_maps(listing.get("resources"))}
-        kinds = [
-            Kind(
-                as_text(resource.get("kind")),
-                group,
-                version,
-                plural,
-                resource.get("namespaced") is True,
-                _aliases(resource, "singularName"),
-                f"{plural}/status" in resources,
-            )
-            for plural, resource in resources.items()
-            if "/" not in plural
-        ]
-        yield group, kinds
+    paths = [
+        f"/apis/{group}/{version}" if group else f"/api/{version}" for group, version in served
+    ]
+    listings = read_listings(reader, paths, lambda: _index("/api", reader.client))
+    kinds: list[Kind] = []
+    broken: set[str] = set()
+    slow: set[str] = set()
+    for (group, version), path in zip(served, paths, strict=True):
+        listing = listings[path]
+        kinds += _listed_kinds(listing.document, group, version)
+        if listing.is_broken:
+            broken.add(group)
+        if listing.may_yet_answer:
+            slow.add(group)
+    return Catalog(tuple(kinds), frozenset(broken), slow_groups=frozenset(slow))
+
+
+def _listed_kinds(listing: Json, group: str, version: str) -> list[Kind]:
+    resources = {as_text(item.get("name")): item for item in as_maps(listing.get("resources"))}
+    return [
+        Kind(
+            as_text(resource.get("kind")),
+            group,
+            version,
+            plural,
+            resource.get("namespaced") is True,
+            _aliases(resource, "singularName"),
+            f"{plural}/status" in resources,
+        )
+        for plural, resource in resources.items()
+        if "/" not in plural
+    ]
 
 
 def _aliases(resource: Json, singular_key: str) -> tuple[str, ...]:

@@ -47,6 +47,15 @@ def test_a_kind_that_may_be_a_typo_never_passes_for_deleted(resource, state):
 
 
 @pytest.mark.parametrize(
+    ("group", "state"), [(None, "waiting"), ("slow", "waiting"), ("example.com", "absent")]
+)
+def test_a_kind_is_not_absent_while_its_group_may_yet_answer(group, state):
+    slow = frozenset({"slow.example"})
+    catalog = Catalog(KINDS, slow, slow_groups=slow)
+    assert unknown_kind(wait(Resource("widget", group)), catalog, was_served=False).state == state
+
+
+@pytest.mark.parametrize(
     ("schema", "declares"),
     [
         ({"properties": {"status": {"properties": {"phase": {}}}}}, "named fields"),

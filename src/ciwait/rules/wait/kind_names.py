@@ -18,6 +18,7 @@ class Catalog:
     kinds: tuple[Kind, ...]  # in the server's order of preference
     broken_groups: frozenset[str] = frozenset()  # registered, but their API does not answer
     starting: bool = False  # then kinds may be missing from it
+    slow_groups: frozenset[str] = frozenset()  # those of the broken ones that may yet answer
 
 
 def known_without_discovery(resource: Resource) -> Kind | None:
@@ -45,6 +46,11 @@ def unknown_kind(wait: Wait, catalog: Catalog, *, was_served: bool) -> Assessmen
     if resource.group in catalog.broken_groups:
         message = f"the API of group {resource.group} does not answer"
         return Assessment("waiting", message, Cause.KIND_NOT_FOUND)
+    if slow := sorted(
+        group or "core" for group in catalog.slow_groups if _may_mean(resource, group)
+    ):
+        message = f"kind {name} may be in a group that has not answered yet: {some(slow)}"
+        return Assessment("waiting", message, Cause.KIND_NOT_FOUND)
     if catalog.starting:
         return Assessment(
             "waiting",
@@ -62,6 +68,15 @@ def unknown_kind(wait: Wait, catalog: Catalog, *, was_served: bool) -> Assessmen
     broken = sorted(catalog.broken_groups) if resource.group is None else []
     doubt = f"its kind may be in a group that does not answer: {some(broken)}"
     return Assessment("absent", message, Cause.KIND_NOT_FOUND, warnings=(doubt,) if broken else ())
+
+
+def _may_mean(resource: Resource, group: str) -> bool:
+    """In any of the ways in which `candidates` reads a group's name."""
+    return (
+        resource.group in (None, group)
+        or group == f"{resource.version}.{resource.group}"
+        or group.startswith(f"{resource.group}.")
+    )
 
 
 def _similar_kinds(resource: Resource, kinds: Sequence[Kind]) -> list[str]:
