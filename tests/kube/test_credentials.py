@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from ciwait.kube import credentials, profile, tls
+from ciwait.kube import credentials, exec_plugin, profile, tls
 from ciwait.kube.transport import connect
 from ciwait.model.errors import ApiError, CredentialsError, Unreachable
 from ciwait.model.options import Connection
@@ -38,6 +38,11 @@ def clock(monkeypatch):
     fake = SimpleNamespace(now=time.time(), time=lambda: fake.now)
     monkeypatch.setattr(credentials, "time", fake)
     return fake
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(exec_plugin, "_FIRST_PAUSES", [0 for _ in exec_plugin._FIRST_PAUSES])
 
 
 @pytest.fixture
@@ -163,6 +168,40 @@ def test_a_broken_plugin_is_explained_and_nothing_is_sent(server, script, answer
     with refusal(words):
         transport.get("/", timeout=30)
     assert server.connections == 0
+
+
+@pytest.mark.parametrize(("script", "tries"), [("exit 1", 3), ("echo nonsense", 1)])
+def test_a_first_call_is_repeated_only_for_its_exit_code(server, tmp_path, script, tries):
+    user = plugin(f'echo >> "$1/runs"; {script}', tmp_path)
+    with refusal("exec plugin") as caught:
+        open_transport(server.entry, user, PATH).get("/", timeout=30)
+    assert not isinstance(caught.value, Unreachable)
+    assert runs(tmp_path) == tries
+
+
+def test_a_plugin_may_fail_twice_at_first(server, tmp_path):
+    script = 'echo >> "$1/runs"; [ $(wc -l < "$1/runs") = 3 ] && echo "$2"'
+    user = plugin(script, tmp_path, credential(token="third"))
+    open_transport(server.entry, user, PATH).get("/", timeout=30)
+    assert server.requests[0][1]["Authorization"] == "Bearer third"
+
+
+def test_a_failed_renewal_is_lost_contact_and_is_paced(server, clock, monkeypatch, tmp_path):
+    monkeypatch.setattr(exec_plugin, "time", SimpleNamespace(monotonic=clock.time))
+    save(tmp_path / "answer", credential(token="first", expirationTimestamp=stamp(clock.now + 60)))
+    transport = open_transport(server.entry, plugin(COUNTED, tmp_path), PATH)
+    transport.get("/", timeout=30)
+    (tmp_path / "answer").unlink()
+    for seconds, total in ((61, 2), (1, 2), (3, 3)):
+        clock.now += seconds
+        with refusal("failed with exit code 1:\ncat: ") as caught:
+            transport.get("/", timeout=30)
+        assert isinstance(caught.value, Unreachable)
+        assert runs(tmp_path) == total
+    save(tmp_path / "answer", credential(token="second"))
+    clock.now += 4
+    transport.get("/", timeout=30)
+    assert server.requests[-1][1]["Authorization"] == "Bearer second"
 
 
 def test_a_plugins_stderr_keeps_its_meaning_and_loses_its_secrets(server, tmp_path):

@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -19,16 +20,25 @@ from ciwait.kube.child import Child
 from ciwait.kube.credentials import Credential, CredentialSource, bearer
 from ciwait.kube.kubeconfig import Entry, parse_document, shown_path
 from ciwait.kube.redaction import Redactor, secrets_among
-from ciwait.model.errors import BadValue, ClusterError, CredentialsError
+from ciwait.model.errors import BadValue, ClusterError, CredentialsError, Unreachable
 from ciwait.model.shapes import Json, as_map, as_text, as_time
 
 _GROUP = "client.authentication.k8s.io"
 _VERSIONS = (f"{_GROUP}/v1", f"{_GROUP}/v1beta1")
 _TIMEOUT = "20s"  # below the default --connect-timeout, so that a stuck plugin gets the blame
 _SHOWN_LINES, _SHOWN_WIDTH = 20, 500
+_FIRST_PAUSES = (0.5, 1.5)  # before the further tries of a first call
+_FIRST_TRIES_WITHIN = 10  # seconds, so that a slow failure too comes before --connect-timeout
+_RENEWAL_PAUSE = 3  # spares a token service that is in trouble
+
+
+class RenewalFailed(Unreachable, CredentialsError):
+    """It is retried as lost contact is. If it lasts, the credentials get the blame."""
 
 
 class ExecPlugin(CredentialSource):
+    _any_failure_may_pass = True  # an exit code does not tell an outage from a refusal
+
     def __init__(
         self, user: Entry, cluster: Entry, environ: Mapping[str, str], redactor: Redactor
     ) -> None:
@@ -51,9 +61,47 @@ class ExecPlugin(CredentialSource):
         self._given = list(secrets_among(self._arguments, own, environ))
         self._lock = threading.Lock()
         self._running: Child | None = None
-        self._closed = False
+        self._closed = threading.Event()
+        self._has_worked = False
+        self._first_pauses = iter(_FIRST_PAUSES)
+        self._last_failure = ""  # empty once it works again
+        self._rest_until = 0.0
 
     def fetch(self) -> Credential:
+        began = time.monotonic()
+        if began < self._rest_until:
+            raise RenewalFailed(self._last_failure)
+        while True:
+            code, outcome = self._run()
+            if isinstance(outcome, Credential):
+                self._has_worked, self._last_failure = True, ""
+                return outcome
+            if not self._any_failure_may_pass:
+                raise outcome
+            self._last_failure = str(outcome)
+            if self._has_worked:
+                self._rest_until = time.monotonic() + _RENEWAL_PAUSE
+                raise RenewalFailed(self._last_failure)
+            is_in_time = time.monotonic() - began < _FIRST_TRIES_WITHIN
+            pause = next(self._first_pauses, None) if code and is_in_time else None
+            if pause is None or self._closed.wait(pause):
+                self._last_failure = ""
+                raise outcome
+
+    def holdup(self) -> str:
+        if self._last_failure:  # it says more than the next try, and a failed renewal was raised
+            return "" if self._has_worked else self._last_failure
+        child = self._running
+        return f"the {self._name} has not finished{self._quote(child)}" if child else ""
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            if child := self._running:
+                child.kill()
+
+    def _run(self) -> tuple[int | None, Credential | ClusterError]:
+        """With its exit code, which is None if it timed out."""
         child = self._start()
         code = child.wait(self._timeout)
         self._running = None
@@ -66,20 +114,10 @@ class ExecPlugin(CredentialSource):
             )
         else:
             try:
-                return self._credential(child.stdout)
+                return code, self._credential(child.stdout)
             except BadValue as error:
                 problem = str(error)
-        raise self._failure(code, problem, self._quote(child))
-
-    def holdup(self) -> str:
-        child = self._running
-        return f"the {self._name} has not finished{self._quote(child)}" if child else ""
-
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            if child := self._running:
-                child.kill()
+        return code, self._failure(code, problem, self._quote(child))
 
     def _command_line(self) -> list[str]:
         if not (program := find_program(self._command, self._job_environ)):
@@ -96,7 +134,7 @@ class ExecPlugin(CredentialSource):
     def _start(self) -> Child:
         command = self._command_line()
         with self._lock:
-            if self._closed:
+            if self._closed.is_set():
                 raise self._user.error(f"{self._name} was not run, as the run is over")
             try:
                 self._running = child = Child(command, self._environ)

@@ -12,6 +12,8 @@ from ciwait.model.errors import ClusterError, Unreachable
 
 
 class BuiltInLogin(ExecPlugin):
+    _any_failure_may_pass = False  # it says so itself, with TRY_AGAIN
+
     def __init__(
         self,
         cloud: Cloud,
