@@ -38,8 +38,9 @@ class SilenceGuard:
     def _is_shut_out(self) -> bool:
         try:
             self._reader.client.ping()
-        except Unreachable as error:
-            self.failure = error
         except ClusterError as error:
-            return rejects_credentials(error)
+            if rejects_credentials(error):
+                return True
+            if isinstance(error, Unreachable):
+                self.failure = error
         return False
