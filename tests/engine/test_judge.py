@@ -68,3 +68,23 @@ def test_pods_that_cannot_be_read_any_more_matter_until_the_end(ciwait, cluster,
     cluster.at(5, cluster.faults.expire_token)
     cluster.at(10, site.apply, late)
     assert ciwait("-f-", stdin=documents(late)).finish(code).seconds < 35
+
+
+def test_a_workload_whose_pods_are_hidden_does_not_wait_for_its_timeout(ciwait, cluster, site):
+    late = web(after=1000)
+    cluster.at(5, cluster.faults.expire_token)
+    cluster.at(10, site.apply, late)
+    blames(ciwait("-f-", stdin=documents(late), within=35), 4, "credentials", "the token expired")
+
+
+def test_nor_does_it_interrupt_the_command(ciwait, cluster, site):
+    late = web(after=60)
+
+    def steps():
+        yield 5
+        cluster.faults.expire_token()
+        site.apply(late)
+        yield 70
+
+    run = ciwait("-f-", "--interrupt", stdin=documents(late), command=deploying(steps), within=120)
+    assert run.finish(4).waits["command"].status == "passed"

@@ -17,8 +17,10 @@ from ciwait.expr.effort import TooSlow
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.errors import InputError, Problem, rejects_credentials, status_of
+from ciwait.model.kinds import POD
 from ciwait.model.plan import Plan
 from ciwait.model.secrets import SecretValues
+from ciwait.model.workloads import is_workload
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import RunFacts, Scene
 
@@ -71,7 +73,7 @@ class Judge:
             return
         assessment = _with_refusals(tracker, assessment, snapshot)
         if snapshot.shut_out_by and not tracker.goal.only_adds_waits:
-            assessment = _when_shut_out(assessment, snapshot.shut_out_by, scene)
+            assessment = _when_shut_out(assessment, snapshot.shut_out_by, snapshot, scene)
         timer = scene.timer - scene.started
         if assessment.state == "waiting":
             latest.timer = -inf
@@ -117,13 +119,25 @@ def _with_refusals(
     return assessment
 
 
-def _when_shut_out(assessment: Assessment, error: Exception, scene: Scene) -> Assessment:
+def _when_shut_out(
+    assessment: Assessment, error: Exception, snapshot: ClusterSnapshot, scene: Scene
+) -> Assessment:
     """A role leaves a check out on purpose. A token that expires does not, so no pass follows."""
     refused = refusal(error, "")
-    if assessment.state == "denied":
+    if assessment.state == "denied" or _can_never_pass(assessment, snapshot):
         return refused
     if assessment.state != "ready" or assessment.final:
         return assessment
     if scene.rolled_out_at() is None:  # what the open watches bring may yet settle it
         return replace(assessment, state="waiting", message=refused.message, cause=refused.cause)
     return refused
+
+
+def _can_never_pass(assessment: Assessment, snapshot: ClusterSnapshot) -> bool:
+    """A workload does not, once its pods are hidden. A Job's status is enough."""
+    hidden = (query for query, error in snapshot.refusals.items() if rejects_credentials(error))
+    return (
+        assessment.state == "waiting"
+        and any(query.kind == POD for query in hidden)
+        and any(is_workload(finding.obj) for finding in assessment.findings)
+    )
