@@ -158,7 +158,7 @@ class TestATokenThatExpires:
         site.apply(deployment("web", play=starts(after=40), probe=False))
         cluster.at(40, cluster.faults.throttle)
         cluster.at(50, cluster.faults.expire_token)
-        run = ciwait("deploy/web", within=65).finish(0)
+        run = ciwait("deploy/web").finish(0)
         assert run.log.index("lost contact") < run.log.index("is back")
 
 

@@ -64,6 +64,7 @@ class Subscription(Generic[T]):
     def __init__(self, host: Host, read: Read, *, optional: bool = False) -> None:
         self.optional = optional
         self.needed_for_proof = False
+        self.needs_current_watch = False  # one that is merely alive will not do for a fresh read
         self.value: T | None = None
         self.loaded = False
         self.read_at = -inf  # the last complete read is at least this recent
@@ -149,7 +150,8 @@ class Subscription(Generic[T]):
         return shut_out and is_open and is_alive
 
     def _turn_to_the_watch(self, refused: _Attempt, update: Update, now: float) -> None:
-        if self.optional or now - self._host.watch_heard_at < _WATCHES_ARE_CURRENT:
+        is_current = now - self._host.watch_heard_at < _WATCHES_ARE_CURRENT
+        if is_current or self.optional or not self.needs_current_watch:
             self._rely_on_watch(refused, now)
         elif isinstance(update, Refused):  # a bookmark may yet come
             self._next = _Attempt(self, self._host, self._read_again())

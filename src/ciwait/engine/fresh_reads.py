@@ -92,6 +92,8 @@ class FreshReads:
         for read in stale:
             if tracker.cluster.does_without(read, tracker.cluster.clock.now()):
                 continue
+            # Such a period is all silence when it goes well, and so is a watch that has frozen.
+            read.needs_current_watch |= bool(tracker.wait.stable_for)
             tracker.cluster.reread(read)
             read.waiters.add(tracker)
             confirmed = False
