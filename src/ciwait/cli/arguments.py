@@ -196,6 +196,7 @@ def _options(flags: _Flags) -> RunOptions:
         if not durations[field]:
             flags.refuse(name, "must be more than zero", "for example 5s")
     return RunOptions(
+        connect_timeout_is_given=bool(flags.all("connect-timeout")),
         saves_evidence=bool(flags.last("evidence")),
         keep_going=flags.read("keep-going", values.BOOLEAN, default.keep_going),
         mode=flags.read("mode", values.choice("auto", "watch", "poll"), default.mode),

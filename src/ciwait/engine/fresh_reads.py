@@ -7,6 +7,7 @@ from typing import Any
 from ciwait.cache.subscription import Subscription
 from ciwait.engine.tracker import Tracker
 from ciwait.model.errors import status_of
+from ciwait.model.options import RunOptions
 
 # Past a deadline, how long a read may go without progress, and how long one may keep failing.
 _SLOW = 5
@@ -21,8 +22,8 @@ _RECENTLY = 1
 
 
 class FreshReads:
-    def __init__(self, connect_timeout: float) -> None:
-        self._connect_timeout = connect_timeout
+    def __init__(self, options: RunOptions) -> None:
+        self._options = options
 
     def confirm(self, tracker: Tracker, since: float) -> bool:
         """Was all that it rests on read since then? If not, that is set going."""
@@ -83,9 +84,10 @@ class FreshReads:
 
     def _time_for_first_contact(self, tracker: Tracker) -> float:
         """A server that asks for patience is there, so the address is not wrong."""
-        if status_of(tracker.cluster.contact.last_error) == 429:
-            return max(self._connect_timeout, tracker.wait.timeout)
-        return self._connect_timeout
+        is_throttled = status_of(tracker.cluster.contact.last_error) == 429
+        if is_throttled and not self._options.connect_timeout_is_given:
+            return max(self._options.connect_timeout, tracker.wait.timeout)
+        return self._options.connect_timeout
 
     def _reread(self, tracker: Tracker, stale: Iterable[Subscription[Any]]) -> bool:
         confirmed = True

@@ -73,7 +73,7 @@ class Run:
         self._touched: set[Tracker] = set()
         self._timers, self._waits = Timers(), OtherWaits(options.keep_going, deploy)
         self._goals = Goals(plan, self._clusters, deploy)
-        fresh = FreshReads(options.connect_timeout)
+        fresh = FreshReads(options)
         judge = Judge(plan, progress, self._waits.rollouts, deploy, self._add_wait, audience.hide)
         logs = FaultLogs(progress)
         self._ends = ends = WaitEnd(

@@ -23,7 +23,7 @@ _TRIES = 2  # one failure may be the network's
 _TURN = 0.5
 
 
-class Listing(NamedTuple):
+class GroupListing(NamedTuple):
     document: Json  # the latest that the group has given, if any
     is_broken: bool = False
     may_yet_answer: bool = False
@@ -59,8 +59,8 @@ class _Groups:
 
     def read(
         self, reader: Reader, paths: Sequence[str], check_server: Callable[[], object]
-    ) -> dict[str, Listing]:
-        listings: dict[str, Listing] = {}
+    ) -> dict[str, GroupListing]:
+        listings: dict[str, GroupListing] = {}
         queue = deque(dict.fromkeys(paths))
         awaited: dict[str, _GroupRequest] = {}
         while queue or awaited:
@@ -105,21 +105,23 @@ class _Groups:
             self._failures.clear()
             raise
 
-    def _listing(self, path: str, request: _GroupRequest) -> Listing:
+    def _listing(self, path: str, request: _GroupRequest) -> GroupListing:
         outcome = request.outcome
         if outcome is not None:
             self._requests.pop(path, None)
         if isinstance(outcome, dict):
             self._documents[path], self._failures[path] = outcome, 0
-            return Listing(outcome)
+            return GroupListing(outcome)
         if isinstance(outcome, Unreachable) or status_of(outcome) in (408, 429):
             self._failures[path] += 1
         elif isinstance(outcome, ApiError):
-            return Listing({}, is_broken=True)
+            return GroupListing({}, is_broken=True)
         elif outcome is not None:
             raise outcome
         may_yet_answer = self._failures[path] < _TRIES
-        return Listing(self._documents.get(path, {}), is_broken=True, may_yet_answer=may_yet_answer)
+        return GroupListing(
+            self._documents.get(path, {}), is_broken=True, may_yet_answer=may_yet_answer
+        )
 
 
 _GROUPS: WeakKeyDictionary[Client, _Groups] = WeakKeyDictionary()
@@ -127,7 +129,7 @@ _GROUPS: WeakKeyDictionary[Client, _Groups] = WeakKeyDictionary()
 
 def read_listings(
     reader: Reader, paths: Sequence[str], check_server: Callable[[], object]
-) -> dict[str, Listing]:
+) -> dict[str, GroupListing]:
     """`check_server` raises in an outage, so that no group gets the blame for one."""
     return _GROUPS.setdefault(reader.client, _Groups()).read(reader, paths, check_server)
 

@@ -34,6 +34,7 @@ class RunOptions:
     poll_interval: float = 1
     progress_interval: float = 30
     connect_timeout: float = 30
+    connect_timeout_is_given: bool = False
     saves_evidence: bool = False
 
 
