@@ -57,13 +57,8 @@ def soak(world, options, folder, out):
     stop_at = time.monotonic() + options.stop_after
 
     def attempt_in_time(seed):
-        if time.monotonic() >= stop_at:
-            return None
-        try:
-            return attempt(world, seed, folder / str(seed), started.set)
-        except AssertionError as error:  # before ciwait began: a restart can stall the node
-            print(f"seed {seed} is set up again: {error}", file=out, flush=True)
-            return attempt(world, seed, folder / f"{seed}-again", started.set)
+        is_in_time = time.monotonic() < stop_at
+        return attempt(world, seed, folder / str(seed), started.set) if is_in_time else None
 
     try:
         jobs = {pool.submit(attempt_in_time, seed): seed for seed in seeds}

@@ -15,6 +15,10 @@ def _live_version(stage):
     return manifests.deployment("web", image=GOOD_IMAGE)
 
 
+def _has_failed(job):
+    return any(each["type"] == "Failed" for each in job["status"].get("conditions", ()))
+
+
 def release_is_upgraded(stage, _):
     web = _live_version(stage)
     stage.apply(record(2, "pending-upgrade", web))
@@ -35,7 +39,8 @@ def release_hook_fails(stage, _):
     (pod,) = stage.new_pods("migrate")
     yield
     stage.do(stage.pods.crash, pod, NO_MODULE)
-    stage.until(lambda: stage.cluster.get(job)["status"].get("failed"), "the hook to fail")
+    # Helm waits for the condition, which comes after the count of failures.
+    stage.until(lambda: _has_failed(stage.cluster.get(job)), "the hook to fail")
     stage.apply(record(2, "failed", web, hooks=[hook(migrate, "Failed")]))
 
 

@@ -10,8 +10,7 @@ from tests.support.api import eventually
 from tests.support.node import Node
 from tests.support.pods import Pods
 
-# After a restart, the controllers back off for up to a minute before they notice anything.
-PATIENCE = 180
+PATIENCE = 180  # for a busy machine, whose controllers have just been restarted
 BEGUN = "deploying"
 
 
@@ -56,6 +55,7 @@ class World:
             time.sleep(down_for)
             self._plane.start_apiserver()
             self.outages[-1][1] = time.monotonic()
+            self._plane.restart_controllers()
         finally:
             with self._changed:
                 self._restarting = False

@@ -93,9 +93,12 @@ class ControlPlane:
         self._janitor.communicate()
 
     def kill_apiserver(self):
-        process = self._processes.pop("kube-apiserver")
-        process.kill()
-        process.wait()
+        self._kill("kube-apiserver")
+
+    def restart_controllers(self):
+        """After each outage they back off for longer, until they miss all the time in between."""
+        self._kill("kube-controller-manager")
+        self._start_controllers()
 
     def start_apiserver(self):
         """Start it, on the same port and data each time, and wait until it is ready."""
@@ -123,6 +126,11 @@ class ControlPlane:
             *self._extra_flags,
         )
         self._await(lambda: _listens(self._port) and self.cluster.get("/readyz"), "kube-apiserver")
+
+    def _kill(self, program):
+        process = self._processes.pop(program)
+        process.kill()
+        process.wait()
 
     def _write_credentials(self):
         authority = Authority(self.folder)
