@@ -28,7 +28,7 @@ from ciwait.rules.policy.patience import Decision, Patience, decide_patience, pr
 
 LOOK_AGAIN = 0.25  # while a read is under way
 _WHILE_OTHERS_RETRY = 1
-_LAST_READ = 5  # after that, what was read before has to do
+_LAST_READ, _LAST_READ_AFTER_TROUBLE = 5, 20  # after that, what was read before has to do
 
 
 class Lifecycle:
@@ -114,7 +114,8 @@ class Lifecycle:
         """The deploy tool has given up, on news that a poll or a slow watch may yet bring."""
         deploy = self._waits.deploy
         since = min(tracker.goal.given_up_at, deploy.ended_at if deploy.has_failed else inf)
-        is_due = tracker.life.is_open and since <= now < since + _LAST_READ
+        patience = _LAST_READ_AFTER_TROUBLE if tracker.cluster.contact.last_error else _LAST_READ
+        is_due = tracker.life.is_open and since <= now < since + patience
         return is_due and not self._fresh.confirm(tracker, since)
 
     def _decide(self, tracker: Tracker, assessment: Assessment, now: float, again: float) -> float:

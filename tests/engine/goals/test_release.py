@@ -77,6 +77,16 @@ def test_a_failed_hook_is_reported_though_it_cannot_be_read_again(ciwait, cluste
     assert (statuses(run)["Job/migrate"], LOG in run.junit) == ("failed", True)
 
 
+def test_a_hook_that_fails_during_a_short_outage_still_has_its_log(ciwait, cluster, site):
+    migrate = job("migrate", play=crashes(after=5, log=LOG))
+    site.apply(record(1, "pending-install", HEALTHY, hooks=[hook(migrate, "Running")]))
+    site.apply(migrate)
+    cluster.after(2, cluster.faults.fail, "Job", "Pod")
+    cluster.after(6, site.apply, record(1, "failed", HEALTHY, hooks=[hook(migrate, "Failed")]))
+    cluster.after(15, cluster.faults.heal)
+    blames(ciwait(SHOP), 1, "job-failed", LOG)
+
+
 def test_hooks_that_are_gone_have_their_recorded_results(ciwait, site):
     hooks = [hook(job("seed"), "Succeeded"), hook(job("migrate"), "Failed"), hook(job("late"), "")]
     site.apply(record(1, "failed", HEALTHY, hooks=hooks))
