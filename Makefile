@@ -8,11 +8,6 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" $(ARGS)
-# The `kubernetes` package needs these only for parts that ciwait does not use. Reading their long
-# lists of wheels would take pip most of the runner action's install.
-NEVER_LOADED := aiohappyeyeballs aiohttp aiohttp-retry aiosignal annotated-types attrs \
-	charset-normalizer frozenlist multidict propcache pydantic pydantic-core requests \
-	requests-oauthlib typing-inspection yarl
 
 .PHONY: help setup demo test lint clients e2e soak bench lock clean
 
@@ -58,10 +53,9 @@ bench: setup ## Measure ciwait beside kubectl
 
 lock: setup ## Regenerate requirements/*.txt (ARGS=--upgrade takes new versions)
 	$(COMPILE) pyproject.toml --extra cel -o requirements/runtime.txt
-	$(COMPILE) pyproject.toml --extra cel -c requirements/runtime.txt --no-annotate \
-		$(NEVER_LOADED:%=--no-emit-package %) -o requirements/runner.txt
 	$(COMPILE) pyproject.toml --all-extras -c requirements/runtime.txt -o requirements/image.txt
 	$(COMPILE) requirements/build.in -o requirements/build.txt
+	$(COMPILE) requirements/uv.in -o requirements/uv.txt
 	$(COMPILE) requirements/dev.in -o requirements/dev.txt
 
 clean: ## Remove the virtual environment and the demo's reports
