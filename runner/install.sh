@@ -18,7 +18,7 @@ fi
 
 if [ ! -e "$venv/installed" ]; then
   base=${FOUND_PYTHON:-$FETCHED_PYTHON}
-  # Installing pip costs more than all the rest, so the base's is used if it has one.
+  # Installing pip takes seconds, so the base's is used if it has one.
   if "$base" -I -c 'import pip' 2>/dev/null; then
     "$base" -I -m venv --without-pip "$venv"
     has_pip=$base
@@ -26,11 +26,11 @@ if [ ! -e "$venv/installed" ]; then
     "$base" -I -m venv "$venv"
     has_pip=$python
   fi
-  "$has_pip" -I runner/fetch.py requirements/runner.txt "$venv/wheels" ||
-    "$has_pip" -I -m pip download --quiet --disable-pip-version-check --no-cache-dir --no-deps \
-      --require-hashes --only-binary :all: -r requirements/runner.txt --dest "$venv/wheels"
-  "$python" -I runner/unpack.py "$venv/wheels" src
-  rm -r "$venv/wheels"
+  "$has_pip" -I runner/install_pins.py requirements/uv.txt requirements/runtime.txt "$python"
+  # Building a wheel of ciwait would gain nothing: the checkout stays until the job ends.
+  "$python" -I -c 'import pathlib, sysconfig
+link = pathlib.Path(sysconfig.get_path("purelib"), "ciwait.pth")
+link.write_text(str(pathlib.Path("src").resolve()), encoding="locale")'
 
   # A folder of its own, so that later steps keep their own `python`.
   mkdir -p "$venv/command"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -57,7 +56,7 @@ def pinned(name):
 
 @pytest.mark.parametrize(
     ("name", "extras"),
-    [("runtime", ["cel"]), ("runner", ["cel"]), ("image", ["cel", "aws", "gcp", "azure"])],
+    [("runtime", ["cel"]), ("image", ["cel", "aws", "gcp", "azure"])],
 )
 def test_the_pins_satisfy_the_project_and_are_the_tested_ones(name, extras):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -68,7 +67,11 @@ def test_the_pins_satisfy_the_project_and_are_the_tested_ones(name, extras):
     assert pins.items() <= pinned("dev").items()
 
 
-def test_a_run_loads_no_cloud_library_and_nothing_that_the_runner_action_leaves_out():
+def test_the_runner_actions_uv_is_the_tested_one():
+    assert pinned("uv") == {"uv": pinned("dev")["uv"]}
+
+
+def test_a_run_needs_nothing_that_only_the_image_has():
     package = ROOT / "src/ciwait"
     in_own_process = ("__main__", "aws", "azure", "gcp", "web")
     modules = [
@@ -76,22 +79,17 @@ def test_a_run_loads_no_cloud_library_and_nothing_that_the_runner_action_leaves_
         for path in package.rglob("*.py")
         if path.stem not in in_own_process
     ]
-    left_out = pinned("image").keys() - pinned("runner").keys()
+    left_out = pinned("image").keys() - pinned("runtime").keys()
     blocked = [
         name
         for name, owners in packages_distributions().items()
         if left_out & set(map(canonicalize_name, owners))
     ]
-    assert {"botocore", "google", "msal", "pydantic"} <= set(blocked)
-    not_unpacked = runpy.run_path(ROOT / "runner/unpack.py")["NEVER_LOADED"]
-    blocked += [folder.strip("/").replace("/", ".") for folder in not_unpacked]
-    # An import of one ends the process, even where its ImportError would be passed over.
+    assert {"botocore", "google", "msal"} <= set(blocked)
+    # `kubernetes` tries google.auth, and does without it.
     code = f"""
 import sys
-def check(event, args):
-    if event == "import" and args[0] in {blocked}:
-        sys.exit(args[0])
-sys.addaudithook(check)
+sys.modules.update(dict.fromkeys({blocked}))
 for name in {modules}:
     __import__(name)
 """

@@ -27,7 +27,8 @@ def main():
         npm += ["--prefix", _GITLAB_FOLDER, f"gitlab-ci-local@{_GITLAB_VERSION}"]
         subprocess.run(npm, env=os.environ | {"PATH": search_path()}, check=True)
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", WHEELS]
-    subprocess.run([*pip, "--requirement", ROOT / "requirements/runner.txt"], check=True)
+    for pins in ("uv.txt", "runtime.txt"):
+        subprocess.run([*pip, "--requirement", ROOT / "requirements" / pins], check=True)
 
 
 if __name__ == "__main__":
