@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from ciwait.model.assessment import Verdict
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
-from ciwait.model.verdict import Verdict
 from ciwait.rules.objects.readiness import judge_offline
 
 PARTS = ("tune", "held-out")

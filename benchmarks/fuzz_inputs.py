@@ -7,9 +7,9 @@ from ciwait.cli.arguments import parse_arguments
 from ciwait.config.command_target import target_of
 from ciwait.config.misplaced_text import is_content, is_content_in_words
 from ciwait.config.plan import build_plan
-from ciwait.config.release import read_templates
 from ciwait.model.errors import InputError
-from ciwait.model.helm import Rendered
+from ciwait.release.helm_record import Rendered
+from ciwait.release.helm_templates import read_templates
 from tests.support.counting import check_never_counted_too_high
 
 FROM_STDIN = parse_arguments(["-f", "-"], {}).request

@@ -7,37 +7,35 @@ import io
 import json
 import re
 import warnings
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 from ciwait.cli.arguments import parse_arguments
-from ciwait.config.helm_record import UnreadableRecord, read_record
+from ciwait.config.keys.urls import parse_url
 from ciwait.config.plan import build_plan
-from ciwait.config.urls import parse_url
 from ciwait.expr.checks import parse_check
-from ciwait.expr.effort import TooSlow
 from ciwait.expr.patterns import matches, problem_with
-from ciwait.kube.asking.exchange import AppResponse, _redirect, path_and_query
-from ciwait.kube.asking.port_forward import _Tunnel
-from ciwait.kube.asking.service_proxy import status_object
-from ciwait.kube.expiry import expiry_note
-from ciwait.model.clipping import clip
+from ciwait.expr.time_limit import TooSlow
+from ciwait.kube.http.credentials import expiry_note
+from ciwait.logs.excerpt.choice import chosen, differ, telling
+from ciwait.logs.signatures import has_no_command, signature_of
 from ciwait.model.errors import BadValue, InputError
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import HttpCheck
 from ciwait.model.questions import Answer, Get, climbs, without_private_parameters
 from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import as_map
+from ciwait.model.text import clip
+from ciwait.probes.exchange import AppResponse, _redirect, path_and_query
+from ciwait.probes.service_proxy import status_object
+from ciwait.release.helm_record import UnreadableRecord, read_record
 from ciwait.report.masking import Mask
-from ciwait.rules.asking.answers import exchange_of, judge_answer
-from ciwait.rules.asking.requests import for_url
-from ciwait.rules.diagnosis.excerpt.choice import chosen, differ, telling
+from ciwait.rules.app_checks.answers import exchange_of, judge_answer
+from ciwait.rules.app_checks.requests import for_url
 from ciwait.rules.diagnosis.template_diff import differences
 from ciwait.rules.gitops.flux import _inventory
 from ciwait.rules.kinds.namespace import kinds_that_remain
 from ciwait.rules.pods import messages
 from ciwait.rules.pods.faults.pull_errors import classify_pull_error
-from ciwait.rules.pods.faults.signatures import has_no_command, signature_of
 
 SECRET = "s3cr3t-Value"
 
@@ -71,14 +69,6 @@ def http(text):
     with contextlib.suppress(InputError):
         request = parse_arguments(["service/a", f"--http={text}"], {}).request
         build_plan(request, {}, io.BytesIO())
-
-
-def frames(text):
-    socket = SimpleNamespace(settimeout=lambda _: None)
-    body = SimpleNamespace(fp=io.BytesIO(bytes(ord(each) % 256 for each in text)))
-    upgraded = SimpleNamespace(connection=SimpleNamespace(sock=socket), _fp=body)
-    with contextlib.suppress(ConnectionError):
-        _Tunnel(upgraded, float("inf")).readall()
 
 
 def helm(text):
@@ -166,7 +156,6 @@ TARGETS = {
         http,
         [":80/a?b=c", "{path: /a, port: web, status: [200], headers: {A: b}, jsonpath: .a=1}"],
     ),
-    "frames": (frames, ["\x82\x03\x00P\x00\x82\x03\x01P\x00\x02\x03\x00ab\x80\x01c\x88\x00"]),
     "helm": (helm, [json.dumps(RECORD)]),
     "answers": (answers, ['{"a": [{"b": "@"}, {"b": 1e400}], "@": null}', '{"kind": "Status"}']),
     "redirects": (redirects, ["https://app.example:8/c?d#e", "//u@[::1]/", "../c"]),

@@ -4,10 +4,9 @@ import pytest
 
 from ciwait import __version__
 from ciwait.cli.arguments import find_outputs, parse_arguments
-from ciwait.config.keys import KEYS
+from ciwait.config.keys.table import KEYS
 from ciwait.model.errors import InputError
-from ciwait.model.options import Connection, Outputs, RunOptions
-from ciwait.model.plan import MinReady
+from ciwait.model.plan import Connection, MinReady, Outputs, RunOptions
 from tests.config.planning import plan_of, printed, problems_of, texts, wait_of
 
 

@@ -74,24 +74,6 @@ def test_reports_are_written_when_threads_have_run_out(tmp_path):
     assert report_of(start(tmp_path, before, *argv), tmp_path, 4)["result"] == "error"
 
 
-@pytest.mark.parametrize(
-    "module", ["requests_oauthlib", "kubernetes.client.api_client", "tempfile", "urllib.request"]
-)
-def test_a_release_of_kubernetes_that_imports_one_more_name(module):
-    program = f"""
-import sys
-def as_if_imported(event, args):
-    if event == "exec" and getattr(args[0], "co_filename", "").endswith("config/kube_config.py"):
-        exec("from {module} import __file__")
-sys.addaudithook(as_if_imported)
-from ciwait.kube.library import KubeConfigLoader
-import kubernetes
-assert kubernetes.config.kube_config.KubeConfigLoader is KubeConfigLoader
-assert isinstance(kubernetes.client.ApiClient, type)
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
-
-
 @pytest.fixture
 def pipe(tmp_path):
     os.mkfifo(tmp_path / "pipe")

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from ciwait.kube import client, silent_watch
+from ciwait.kube.watch import client
+from ciwait.kube.watch import feed as silent_watch
 from tests.support.api import eventually
 from tests.support.manifests import allow, config_map, resource
 from tests.support.runner import Runner

@@ -216,7 +216,7 @@ class TestExpiry:
     def test_an_expired_continue_token_loses_no_object(
         self, ciwait, relay, cluster, namespace, monkeypatch
     ):
-        monkeypatch.setattr("ciwait.kube.client.PAGE", 2)
+        monkeypatch.setattr("ciwait.kube.watch.client.PAGE", 2)
         for number in range(5):
             cluster.create(config_map(f"c{number}", labels={"set": "big"}), namespace)
         relay.expire_continue_tokens(times=1000)

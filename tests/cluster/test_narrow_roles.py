@@ -134,7 +134,7 @@ class TestVerbs:
     def test_a_role_that_is_cut_down_to_get_is_still_enough(
         self, ciwait, cluster, namespace, relay, monkeypatch
     ):
-        monkeypatch.setattr("ciwait.kube.reader._REFUSAL_PATIENCE", 0)
+        monkeypatch.setattr("ciwait.kube.watch.reader._REFUSAL_PATIENCE", 0)
         kubeconfig = cluster.write_kubeconfig(namespace=namespace, via=relay)
         run = ciwait.start("configmap/settings", "--mode=poll", kubeconfig=kubeconfig)
         run.wait_for(WAITING)

@@ -12,8 +12,8 @@ from jsonschema import Draft7Validator
 from ciwait.cli.flags import GROUPS, WITHOUT_EFFECT
 from ciwait.cli.offline import print_schema
 from ciwait.config import werf
-from ciwait.config.keys import KEYS
-from ciwait.config.values import LANGUAGES
+from ciwait.config.keys.table import KEYS
+from ciwait.config.keys.values import LANGUAGES
 from ciwait.model.plan import Wait
 from tests.config.planning import ROOT, plan_of, printed, problems_of
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ciwait.config.release import read_templates
-from ciwait.model.helm import Rendered
+from ciwait.release.helm_record import Rendered
+from ciwait.release.helm_templates import read_templates
 from tests.config.planning import plan_of, problems_of, wait_of
 
 

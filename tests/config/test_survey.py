@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ciwait.config import contents, limits, survey
-from ciwait.config.documents import parse_documents
+from ciwait.config.yaml.documents import parse_documents
 from tests.config.planning import plan_of, problem_of
 from tests.support.counting import built, check_never_counted_too_high, outlined
 

@@ -8,7 +8,7 @@ import pytest
 from ciwait.engine import expression_time
 from ciwait.engine.expression_time import ExpressionTime, RunStopped
 from ciwait.expr import jsonpath_search, patterns
-from ciwait.expr.effort import TooSlow
+from ciwait.expr.time_limit import TooSlow
 from tests.support.deploys import blames
 from tests.support.manifests import deployment
 from tests.support.virtual.apps import says

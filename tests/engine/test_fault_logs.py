@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from ciwait.kube.logs import ExcerptRead, Follower
-from ciwait.kube.updates import Refused
+from ciwait.kube.watch.updates import Refused
+from ciwait.logs.follow import Follower
+from ciwait.logs.read import ExcerptRead
 from ciwait.model.errors import ApiError
 from tests.support.deploys import blames, everything, failure, started
 from tests.support.manifests import deployment, job

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.kube.feed import Feed
+from ciwait.kube.watch.feed import Feed
 from tests.support import manifests
 from tests.support.deploys import V2, blames
 from tests.support.manifests import conditions, custom, daemon_set, deployment, job, stateful_set

@@ -7,8 +7,8 @@ import pytest
 
 from ciwait.expr.cel import check_cel, eval_cel
 from ciwait.expr.checks import parse_check
-from ciwait.expr.effort import TooSlow
 from ciwait.expr.evaluation import evaluate
+from ciwait.expr.time_limit import TooSlow
 from ciwait.model.errors import BadValue
 from ciwait.model.parse import parse_object
 

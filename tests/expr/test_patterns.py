@@ -6,8 +6,8 @@ import warnings
 import pytest
 
 from ciwait.expr import patterns
-from ciwait.expr.effort import TooSlow
 from ciwait.expr.patterns import first_match, matches
+from ciwait.expr.time_limit import TooSlow
 
 PATTERNS = [
     *("id{d}", "a{e<=1}b", "a{,2}b", "a{1, 2}", "(?x)a{1, 2}", r"\N{EM DASH}", "[[:cntrl:]]"),

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from ciwait.kube.transport import connect
+from ciwait.kube.auth.login import connect
 from ciwait.model.errors import ApiError
-from ciwait.model.options import Connection
+from ciwait.model.plan import Connection
 from tests.kube.kubeconfigs import data, plugin
 from tests.kube.servers import Scripted
 from tests.support.cluster import unique

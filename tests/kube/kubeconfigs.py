@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
-from ciwait.kube.transport import connect
+from ciwait.kube.auth.login import connect
 from ciwait.model.errors import CredentialsError
-from ciwait.model.options import Connection
+from ciwait.model.plan import Connection
 
 MARKER = "M4RK3R"
 SECRET = f"{MARKER}-s3cr3t"

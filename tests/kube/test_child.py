@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from ciwait.kube import child
+from ciwait.kube.auth import plugin_process as child
 from tests.support.api import eventually
 
 

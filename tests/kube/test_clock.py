@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.kube.clock import ServerClock
+from ciwait.kube.clocks import ServerClock
 
 
 @pytest.mark.parametrize("skew", [-3600, -2, 2, 3600])

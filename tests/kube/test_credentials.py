@@ -11,10 +11,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from ciwait.kube import credentials, exec_plugin, profile, tls
-from ciwait.kube.transport import connect
+from ciwait.kube.auth import exec_plugin, profile
+from ciwait.kube.auth.login import connect
+from ciwait.kube.http import credentials, tls
 from ciwait.model.errors import ApiError, CredentialsError, Unreachable
-from ciwait.model.options import Connection
+from ciwait.model.plan import Connection
 from tests.kube.kubeconfigs import (
     MARKER,
     SECRET,

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from ciwait.kube.expiry import expiry_note
+from ciwait.kube.http.credentials import expiry_note
 
 NOON = 1_800_014_400
 

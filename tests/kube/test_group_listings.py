@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from ciwait.kube import group_listings
-from ciwait.kube.client import Client
 from ciwait.kube.discovery import _catalog
-from ciwait.kube.reader import Reader
-from ciwait.kube.transport import Reply
+from ciwait.kube.http.transport import Reply
+from ciwait.kube.watch.client import Client
+from ciwait.kube.watch.reader import Reader
 from ciwait.model.errors import ApiError, Unreachable
 from tests.support.api import eventually
 

@@ -8,10 +8,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ciwait.kube.proxy import choose_proxy, parse_address
-from ciwait.kube.transport import connect
+from ciwait.kube.auth.login import connect
+from ciwait.kube.http.proxy import choose_proxy, parse_address
 from ciwait.model.errors import CredentialsError
-from ciwait.model.options import Connection
+from ciwait.model.plan import Connection
 from tests.kube.kubeconfigs import (
     MARKER,
     NOWHERE,

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from ciwait.kube.transport import connect
+from ciwait.kube.auth.login import connect
 from ciwait.model.errors import ApiError
-from ciwait.model.options import Connection
+from ciwait.model.plan import Connection
 from tests.kube.kubeconfigs import (
     NOWHERE,
     SECRET,

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from ciwait.kube.logs import ExcerptRead, Follower
-from ciwait.kube.reader import Reader
-from ciwait.kube.updates import Printed
+from ciwait.kube.watch.reader import Reader
+from ciwait.kube.watch.updates import Printed
+from ciwait.logs.follow import Follower
+from ciwait.logs.read import ExcerptRead
 from ciwait.model.query import UNREAD, LogRequest
 from ciwait.model.shapes import as_time
 

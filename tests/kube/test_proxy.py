@@ -1,6 +1,6 @@
 import pytest
 
-from ciwait.kube.proxy import choose_proxy, parse_address
+from ciwait.kube.http.proxy import choose_proxy, parse_address
 from tests.kube.kubeconfigs import NOWHERE, SECRET, refusal
 
 

@@ -3,17 +3,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from ciwait.kube.client import Client
-from ciwait.kube.exec_plugin import RenewalFailed
-from ciwait.kube.reader import Reader
-from ciwait.kube.silent_watch import SilenceGuard
+from ciwait.kube.auth.exec_plugin import RenewalFailed
+from ciwait.kube.watch.client import Client
+from ciwait.kube.watch.feed import SilenceGuard
+from ciwait.kube.watch.reader import Reader
 from ciwait.model.errors import ApiError, Unreachable
 
 
 def attempts_of_a_new_read(shut_out_for):
     """Its first attempt is rejected, and any other would work."""
     client, attempts = Client(None, time.monotonic), []
-    client.has_worked, client.shut_out_at = True, time.monotonic() - shut_out_for
+    client.has_worked, client.rejected_since = True, time.monotonic() - shut_out_for
 
     def attempt():
         attempts.append(None)
@@ -38,7 +38,7 @@ def test_a_silent_watch_is_kept_while_no_token_can_be_had(monkeypatch, error, is
     def ping():
         raise error
 
-    monkeypatch.setattr("ciwait.kube.silent_watch.WATCH_SECONDS", 0)
+    monkeypatch.setattr("ciwait.kube.watch.feed.WATCH_SECONDS", 0)
     checks, closed = [], []
     reader = SimpleNamespace(
         client=SimpleNamespace(ping=ping), meanwhile=lambda check, _: checks.append(check)

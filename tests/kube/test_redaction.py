@@ -1,4 +1,4 @@
-from ciwait.kube.redaction import Redactor
+from ciwait.kube.http.redaction import Redactor
 
 
 def test_a_colour_code_does_not_hide_a_secret_from_it():

@@ -3,7 +3,7 @@
 import queue
 import threading
 
-from ciwait.kube.threads import Threads
+from ciwait.kube.watch.threads import Threads
 
 PATIENCE = 30
 

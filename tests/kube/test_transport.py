@@ -4,8 +4,6 @@ import gzip
 import json
 import socket
 import socketserver
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -15,10 +13,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ciwait.kube.endpoint import Endpoint
-from ciwait.kube.failures import explain_failure
-from ciwait.kube.kubeconfig import Entry
-from ciwait.kube.redaction import Redactor
+from ciwait.kube.auth.kubeconfig import Entry
+from ciwait.kube.auth.profile import endpoint_of
+from ciwait.kube.http.failures import explain_failure
+from ciwait.kube.http.redaction import Redactor
 from ciwait.model.errors import ApiError, Unreachable
 from tests.kube.kubeconfigs import SECRET, data, open_transport, refusal
 from tests.kube.servers import Proxy, Scripted, Server
@@ -176,7 +174,7 @@ def test_a_refused_loopback_server_points_to_the_runner_action(stack):
 @pytest.mark.parametrize(("host", "advised"), [("0.0.0.0", True), ("api.cluster.invalid", False)])
 def test_k3ds_address_counts_as_loopback(host, advised):
     cluster = Entry("k3d", {"server": f"https://{host}:6550"})
-    endpoint = Endpoint(cluster, Entry(""), {"CIWAIT_ACTION": "container"}, Redactor())
+    endpoint = endpoint_of(cluster, Entry(""), {"CIWAIT_ACTION": "container"}, Redactor())
     assert ("runner@" in str(explain_failure(ConnectionRefusedError(), endpoint, 1))) == advised
 
 
@@ -238,30 +236,3 @@ def test_an_encrypted_key_is_refused_without_a_prompt(authority, serve, tmp_path
     user = {"client-certificate": str(pair.certificate), "client-key": str(pair.key)}
     with refusal("encrypted"):
         open_transport(serve(None).entry, user)
-
-
-FRESH_PROCESS = """
-import sys
-from ciwait.kube.transport import connect
-from ciwait.model.options import Connection
-
-def loaded(*names):
-    return [name for name in names if name in sys.modules]
-
-assert not loaded("kubernetes", "urllib3", "yaml", "ssl")
-flags = Connection(server=sys.argv[1], insecure_skip_tls_verify=True)
-connect(flags, None, {}).get("/", timeout=30)
-assert not loaded("pydantic", "requests", "websocket", "oauthlib.common", "kubernetes.dynamic")
-
-import kubernetes, oauthlib.oauth2
-assert isinstance(kubernetes.client.ApiClient, type)
-assert kubernetes.watch.Watch and kubernetes.utils.parse_quantity("1k") == 1000
-assert oauthlib.oauth2.WebApplicationClient and kubernetes.config.kube_config.OAuth2Session("id")
-"""
-
-
-def test_a_fresh_process_is_silent_and_loads_only_what_it_uses(serve):
-    server = serve(lambda request: request.answer())
-    command = [sys.executable, "-c", FRESH_PROCESS, server.url]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stderr, len(server.requests)) == (0, "", 1)

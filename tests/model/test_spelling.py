@@ -1,6 +1,6 @@
 import pytest
 
-from ciwait.model.spelling import is_typo
+from ciwait.model.text import is_typo
 
 
 @pytest.mark.parametrize("pair", ["wbe web", "Web web", "we web", "my_app my-app", "v1 v2"])

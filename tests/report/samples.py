@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from ciwait.model.errors import Location, Problem
-from ciwait.model.options import Outputs
+from ciwait.model.plan import Outputs
 from ciwait.model.records import (
     EXIT_CODES,
     Detail,
@@ -98,7 +98,6 @@ def report(result, records=(), environ=None, stdout=None, **outputs):
     for record in records:
         reporter.emit(record)
         reporter.flush()
-    reporter.prepare()
     reporter.finish(result)
     out = stdout.getvalue() if isinstance(stdout, io.StringIO) and not stdout.closed else None
     return SimpleNamespace(out=out, err=stderr.getvalue())

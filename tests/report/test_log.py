@@ -1,13 +1,11 @@
 import io
 import re
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
 from ciwait.model.errors import Location
-from ciwait.model.options import Outputs
+from ciwait.model.plan import Outputs
 from ciwait.model.records import Outstanding, Progress, Started
 from ciwait.report.reporter import Reporter
 from tests.report.samples import (
@@ -204,12 +202,3 @@ def test_no_color_is_honoured_in_a_terminal():
 @pytest.mark.parametrize("environ", [{"TERM": "dumb"}, {"CI": "true", "NO_COLOR": "1"}])
 def test_a_dumb_terminal_or_one_in_ci_gets_appended_lines(environ):
     assert report(FAILED, RECORDS, environ, Terminal()).out == report(FAILED, RECORDS).out
-
-
-def test_rich_and_junit_xml_are_imported_only_when_used():
-    code = (
-        "import sys; from tests.report.samples import *; report(FAILED, RECORDS); "
-        "assert not {'rich', 'junit_xml'} & set(sys.modules)"
-    )
-    root = __file__.rpartition("tests")[0]
-    assert subprocess.run([sys.executable, "-c", code], cwd=root).returncode == 0

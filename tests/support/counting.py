@@ -4,8 +4,8 @@ from collections import Counter
 from unittest.mock import patch
 
 from ciwait.config import outline, survey
-from ciwait.config.documents import parse_documents
-from ciwait.config.tree import Items, Map, TreeBuilder, find_text
+from ciwait.config.yaml.documents import parse_documents
+from ciwait.config.yaml.tree import Items, Map, TreeBuilder, find_text
 from ciwait.model.errors import InputError
 
 

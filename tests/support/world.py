@@ -5,11 +5,10 @@ from datetime import UTC, datetime
 from math import inf
 
 from ciwait.expr.selectors import parse_selector
-from ciwait.model.deaths import Signature
 from ciwait.model.kinds import built_in
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.pods import Event, Pod
+from ciwait.model.pods import Event, Pod, Signature
 from ciwait.rules.diagnosis.diagnose import Case, diagnose
 from ciwait.rules.policy.deadlines import Limits, conclude
 from ciwait.rules.policy.patience import weigh_faults
@@ -68,7 +67,7 @@ class World:
     def is_overdue(self, query):
         return False
 
-    def unready_pods(self, namespace, matters):
+    def unready_pods(self, namespace):
         return [o for o in self.objects.values() if isinstance(o, Pod) and o.owner and not o.ready]
 
     def signature(self, run):

@@ -5,23 +5,22 @@ from math import inf
 from typing import Any
 
 from ciwait.cache.contact import Contact
-from ciwait.cache.death_logs import DeathLogs
+from ciwait.cache.crash_signatures import CrashSignatures
 from ciwait.cache.inbox import Delivery, Inbox, Recipient
 from ciwait.cache.inquiries import Inquiries
+from ciwait.cache.open_feeds import OpenFeeds
 from ciwait.cache.store import Store
-from ciwait.cache.stores import Stores
 from ciwait.cache.subscription import Subscription
 from ciwait.kube.api import ClusterApi, Read, Reading
+from ciwait.kube.clocks import Clock
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
-from ciwait.kube.updates import Polling, Refused, Trouble, Update
-from ciwait.model.clock import Clock
+from ciwait.kube.watch.updates import Polling, Refused, Trouble, Update
 from ciwait.model.errors import Unreachable
-from ciwait.model.kinds import Kind, StatusSchema
-from ciwait.model.options import RunOptions
+from ciwait.model.kinds import Catalog, Kind, StatusSchema
+from ciwait.model.plan import RunOptions
 from ciwait.model.query import Query
 from ciwait.model.records import Step
 from ciwait.rules.diagnosis.roles import denial
-from ciwait.rules.wait.kind_names import Catalog
 
 
 class Cluster:
@@ -37,11 +36,10 @@ class Cluster:
         self.context, self.namespace = api.context, api.namespace
         self.contact = Contact(api, clock.now(), announce, self.say_once)
         self.watch_heard_at = -inf
-        self.stores = Stores(self, options)
+        self.feeds = OpenFeeds(self, options)
         self.inquiries = Inquiries(self)
-        self.death_logs = DeathLogs(self)
+        self.crash_signatures = CrashSignatures(self)
         self.denied: set[Query] = set()
-        self.pods_looked_at: dict[str, set[str]] = {}  # by namespace; see unready_pods.py
         self.log_readers: set[Reading] = set()
         self._inbox, self._announce = inbox, announce
         self._others: dict[Read, Subscription[Any]] = {}
@@ -79,7 +77,7 @@ class Cluster:
 
     def forget(self, kind: Kind) -> None:
         """Its definition has gone. If it comes back, it is read anew."""
-        for store in self.stores.remove(kind):
+        for store in self.feeds.remove(kind):
             self._drop(store)
             for listener in store.users:
                 listener.touch()
@@ -91,7 +89,7 @@ class Cluster:
             for subscription in stale:
                 subscription.refresh(now)
         self._stale.clear()
-        self.stores.open_wanted(now)
+        self.feeds.open_wanted(now)
 
     def say_once(self, step: Step, message: str) -> None:
         if message not in self._said:
@@ -99,7 +97,7 @@ class Cluster:
             self._announce(step, message)
 
     def close(self) -> None:
-        for subscription in (*self.stores, *self._others.values()):
+        for subscription in (*self.feeds, *self._others.values()):
             subscription.close()
         self.inquiries.close()
         self.api.close()
@@ -107,7 +105,7 @@ class Cluster:
     def on_update(self, subscription: Subscription[Any], update: Update) -> None:
         match update:
             case Refused(error) if isinstance(subscription, Store):
-                self.stores.on_refusal(subscription, error)
+                self.feeds.on_refusal(subscription, error)
             case Trouble(Unreachable()):
                 self._distrust(reconnect=not (self.out_of_reach or subscription.optional))
             case Polling(denied=False):
@@ -119,10 +117,10 @@ class Cluster:
 
     def _distrust(self, *, reconnect: bool) -> None:
         """What cut one connection may have frozen the others."""
-        for store in self.stores:
+        for store in self.feeds:
             store.trusted = False
         if reconnect:
-            for store in self.stores:
+            for store in self.feeds:
                 store.reconnect()
             for reader in self.log_readers:
                 reader.hang_up()

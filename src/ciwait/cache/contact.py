@@ -5,7 +5,7 @@ from typing import Any
 
 from ciwait.cache.subscription import Subscription
 from ciwait.kube.api import ClusterApi
-from ciwait.kube.updates import Loaded, Refused, Trouble, Update
+from ciwait.kube.watch.updates import Loaded, Refused, Trouble, Update
 from ciwait.model.errors import ApiError, ClusterError, TooMany, rejects_credentials
 from ciwait.model.records import Step
 
@@ -42,8 +42,8 @@ class Contact:
                 self.slowest_read = max(self.slowest_read, subscription.took)
         if not subscription.lost:
             self._lost.discard(subscription)
-        is_shut_out = isinstance(update, Refused) and rejects_credentials(update.error)
-        if was_lost and not self.is_lost and not is_shut_out:
+        is_rejected = isinstance(update, Refused) and rejects_credentials(update.error)
+        if was_lost and not self.is_lost and not is_rejected:
             self._announce("note", f"contact with {self.name} is back")
 
     def _on_trouble(self, subscription: Subscription[Any], error: ClusterError) -> None:

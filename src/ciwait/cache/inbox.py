@@ -5,8 +5,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple, Protocol
 
-from ciwait.kube.updates import Update
-from ciwait.model.clock import Clock
+from ciwait.kube.clocks import Clock
+from ciwait.kube.watch.updates import Update
 
 
 class Recipient(Protocol):

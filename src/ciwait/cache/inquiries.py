@@ -8,9 +8,9 @@ from typing import Any, TypeVar, cast
 from ciwait.cache.inbox import Recipient
 from ciwait.cache.subscription import Host, Listener
 from ciwait.kube.api import Reading
-from ciwait.kube.asking.read import QuestionRead
-from ciwait.kube.updates import Loaded, Refused, Update
+from ciwait.kube.watch.updates import Loaded, Refused, Update
 from ciwait.model.questions import Question
+from ciwait.probes.reads import QuestionRead
 
 T = TypeVar("T")
 

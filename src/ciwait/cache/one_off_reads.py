@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ciwait.cache.subscription import Host
 from ciwait.kube.api import Read
-from ciwait.kube.updates import Update
+from ciwait.kube.watch.updates import Update
 
 _AT_ONCE = 8
 

@@ -8,21 +8,25 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Listener, Subscription
 from ciwait.expr.selectors import parse_selector
-from ciwait.kube.client import UNREADY_POD_NAMES
-from ciwait.model.deaths import DeadRun, Signature
 from ciwait.model.errors import rejects_credentials, status_of
-from ciwait.model.kinds import CONTROLLER_REVISION, POD, REPLICA_SET, Kind, StatusSchema, built_in
+from ciwait.model.kinds import (
+    CONTROLLER_REVISION,
+    POD,
+    REPLICA_SET,
+    Catalog,
+    Kind,
+    StatusSchema,
+    built_in,
+)
 from ciwait.model.objects import Obj
-from ciwait.model.pods import Event, Pod
+from ciwait.model.pods import DeadRun, Event, Pod, Signature
 from ciwait.model.query import Query
 from ciwait.model.questions import Question
-from ciwait.rules.wait.kind_names import Catalog
 
 T = TypeVar("T")
 
 # They only tell which pods are new, and so does a workload's status.
 _HAVE_A_STAND_IN = (REPLICA_SET, CONTROLLER_REVISION)
-_FEW_PODS = 100  # up to these, one feed of them all is cheapest
 
 
 class ClusterSnapshot:
@@ -30,7 +34,7 @@ class ClusterSnapshot:
         self.loading = False
         self.subscriptions: set[Subscription[Any]] = set()
         self.refusals: dict[Query, Exception] = {}
-        self.shut_out_by: Exception | None = None  # credentials that a `find` was refused for
+        self.hidden_by_expiry: dict[Kind, Exception] = {}  # a `find` met rejected credentials
         self.unavailable: set[str] = set()  # optional kinds that did not answer
         self.awaits_schema = False
         self._cluster, self._listener, self._now = cluster, listener, now
@@ -43,8 +47,8 @@ class ClusterSnapshot:
     def find(self, query: Query) -> Sequence[Obj] | None:
         found = self._find(query)
         error = self.refusals.get(query)
-        if rejects_credentials(error) and query.kind not in _HAVE_A_STAND_IN:
-            self.shut_out_by = error
+        if error and rejects_credentials(error) and query.kind not in _HAVE_A_STAND_IN:
+            self.hidden_by_expiry[query.kind] = error
         return found
 
     def _find(self, query: Query) -> Sequence[Obj] | None:
@@ -73,7 +77,7 @@ class ClusterSnapshot:
         bucket = (index.NAME, name) if name else (index.ALL, "")
         found = {
             obj.uid: obj
-            for store in self._cluster.stores
+            for store in self._cluster.feeds
             if kinds(store.query.kind) and store.may_hold(namespace, name) and self._usable(store)
             for obj in self._read(store, *bucket)
             if namespace in ("", obj.namespace)
@@ -103,7 +107,7 @@ class ClusterSnapshot:
         return cast("list[Event]", list(self._read(store, index.ABOUT, uid)))
 
     def is_overdue(self, query: Query) -> bool:
-        store = self._cluster.stores.find(query, self._listener)
+        store = self._cluster.feeds.find(query, self._listener)
         if store is None:
             self.loading = True
             return False
@@ -111,20 +115,17 @@ class ClusterSnapshot:
         self._usable(store)
         return not store.refused and self._cluster.does_without(store, self._now)
 
-    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> Sequence[Pod] | None:
+    def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
         if self.loading:  # the judgement that counts may have no need of so wide a read
             return ()
         query = Query(POD, namespace)
-        is_crowded = not self._cluster.stores.open_if_small(query, _FEW_PODS)
-        if is_crowded and (pods := self._unready_by_name(namespace, matters)) is not None:
-            return pods
         store = self._store(query)
         if store is None:
             return None if self._cannot_be_read(query) else ()
         return cast("list[Pod]", list(self._read(store, index.UNREADY, namespace)))
 
     def signature(self, run: DeadRun) -> Signature:
-        return self._cluster.death_logs.signature(run, self._listener)
+        return self._cluster.crash_signatures.signature(run, self._listener)
 
     def catalog(self) -> Catalog | None:
         """If it cannot be read again, as once a token has expired, the last one stands."""
@@ -161,35 +162,13 @@ class ClusterSnapshot:
         if not self.loading:
             self._cluster.inquiries.ask(question, linger=linger)
 
-    def _unready_by_name(self, namespace: str, matters: Callable[[Pod], bool]) -> list[Pod] | None:
-        """None if that cannot be done, as behind a proxy that serves no tables."""
-        from ciwait.cache.unready_pods import UnreadyPods
-
-        def read(name: str) -> Pod | None:
-            found = self._find(Query(POD, namespace, name))
-            return cast("Pod", found[0]) if found else None
-
-        query = Query(UNREADY_POD_NAMES, namespace, fields="status.phase!=Succeeded")
-        store = self._cluster.stores.find(query, self._listener)
-        if store is None:
-            self.loading = True
-            return []
-        store.needed_for_proof = True
-        if store.refused or self._cluster.does_without(store, self._now):
-            return None
-        if not self._usable(store):
-            return []
-        names = [row.name for row in self._read(store, index.ALL, "")]
-        looked_at = self._cluster.pods_looked_at.setdefault(namespace, set())
-        return UnreadyPods(read, matters, looked_at).among(names)
-
     def _read(self, store: Store, name: str, value: str) -> Collection[Obj]:
         store.readers.setdefault((name, value), set()).add(self._listener)
         return store.bucket(name, value)
 
     def _store(self, query: Query) -> Store | None:
         if query not in self._stores:
-            store = self._cluster.stores.find(query, self._listener)
+            store = self._cluster.feeds.find(query, self._listener)
             if store is None:
                 self.loading = True
             elif not self._usable(store):

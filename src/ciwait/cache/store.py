@@ -3,14 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from ciwait.cache.subscription import Host, Listener, Subscription
-from ciwait.kube.client import UNREADY_POD_NAMES
-from ciwait.kube.feed import Feed
+from ciwait.kube.watch.feed import Feed
 from ciwait.model.kinds import EVENT
 from ciwait.model.objects import Obj
-from ciwait.model.options import RunOptions
-from ciwait.model.pods import Event, Pod
+from ciwait.model.plan import RunOptions
+from ciwait.model.pods import Event, Pod, has_finished
 from ciwait.model.query import Query
-from ciwait.model.workloads import has_finished
 
 # An index is one of these or a label's key, which cannot start with a dot.
 ALL, NAME, NAMESPACE, ABOUT, UNREADY = ".all", ".name", ".namespace", ".about", ".unready"
@@ -39,7 +37,7 @@ class Store(Subscription[Sequence[Obj]]):
         self.readers: dict[Bucket, set[Listener]] = {}
         self._objects: dict[tuple[str, str], Obj] = {}
         self._indexes: dict[str, dict[str, dict[int, Obj]]] = {}
-        optional = query.kind in (EVENT, UNREADY_POD_NAMES)
+        optional = query.kind == EVENT
         super().__init__(host, Feed(query, options, most=most), optional=optional)
 
     def may_hold(self, namespace: str, name: str) -> bool:

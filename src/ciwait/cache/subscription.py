@@ -6,7 +6,8 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ciwait.cache.inbox import Recipient
 from ciwait.kube.api import Read, Reading
-from ciwait.kube.updates import (
+from ciwait.kube.clocks import Clock
+from ciwait.kube.watch.updates import (
     Changed,
     Loaded,
     Polling,
@@ -17,10 +18,9 @@ from ciwait.kube.updates import (
     Verbs,
     Watching,
 )
-from ciwait.model.clock import Clock
 from ciwait.model.errors import ClusterError, rejects_credentials
 from ciwait.model.objects import Obj
-from ciwait.model.workloads import has_finished
+from ciwait.model.pods import has_finished
 
 T = TypeVar("T")
 
@@ -104,7 +104,7 @@ class Subscription(Generic[T]):
     def refresh(self, now: float) -> None:
         """As a new reading, since the present one may be stuck on a dead connection."""
         if self.can_refresh(now):
-            self._next = _Attempt(self, self._host, self._read_again())
+            self._begin_again()
 
     def began_before(self, moment: float) -> bool:
         return self._next is not None and self._next.began_at < moment
@@ -113,7 +113,7 @@ class Subscription(Generic[T]):
         """For a read that has failed, or may be frozen."""
         if self._next:
             self._next.reading.stop()
-        self._next = _Attempt(self, self._host, self._read_again())
+        self._begin_again()
         self.last_try_at, self.on_last_try = now, True
 
     def reconnect(self) -> None:
@@ -144,17 +144,19 @@ class Subscription(Generic[T]):
 
     def _has_only_its_watch(self, update: Update, now: float) -> bool:
         """With a token that has expired nothing can be read afresh, but an open watch goes on."""
-        shut_out = isinstance(update, Trouble | Refused) and rejects_credentials(update.error)
+        credentials_rejected = isinstance(update, Trouble | Refused) and rejects_credentials(
+            update.error
+        )
         is_open = self._watch_heard_at > -inf
         is_alive = self.optional or now - self._watch_heard_at < _WATCH_IS_ALIVE
-        return shut_out and is_open and is_alive
+        return credentials_rejected and is_open and is_alive
 
     def _turn_to_the_watch(self, refused: _Attempt, update: Update, now: float) -> None:
         is_current = now - self._host.watch_heard_at < _WATCHES_ARE_CURRENT
         if is_current or self.optional or not self.needs_current_watch:
             self._rely_on_watch(refused, now)
         elif isinstance(update, Refused):  # a bookmark may yet come
-            self._next = _Attempt(self, self._host, self._read_again())
+            self._begin_again()
         else:
             self._apply(refused, update, now)
 
@@ -213,6 +215,9 @@ class Subscription(Generic[T]):
         self.read_at = self.heard_at = update.began
         self.loaded = self.trusted = True
         self.lost, self.lost_at = None, inf
+
+    def _begin_again(self) -> None:
+        self._next = _Attempt(self, self._host, self._read_again())
 
     def _read_again(self) -> Read:
         return self._read

@@ -5,14 +5,13 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from os.path import exists, expanduser, isdir
 
 from ciwait.cli.arguments import COMMANDS
 from ciwait.config.misplaced_text import is_content, misplaced
-from ciwait.kube.kubeconfig import decode
+from ciwait.kube.auth.kubeconfig import decode
 from ciwait.model.errors import Location, Problem
-from ciwait.model.immutable import immutable
 
 DEFAULT_JUNIT = "ciwait-junit.xml"
 
@@ -20,7 +19,7 @@ _PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout", "github-o
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]{100,}")
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class ActionCall:
     argv: list[str] = field(repr=False)
     inline_waits: str | None

@@ -7,22 +7,26 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from ciwait import __version__
-from ciwait.cli.flags import GROUPS, WITHOUT_EFFECT, Split, split_arguments, split_off_command
-from ciwait.cli.usage import full_help
-from ciwait.config import values
+from ciwait.cli.flags import (
+    GROUPS,
+    WITHOUT_EFFECT,
+    Split,
+    full_help,
+    split_arguments,
+    split_off_command,
+)
 from ciwait.config.command_target import target_of
-from ciwait.config.given import Given
-from ciwait.config.keys import KEYS, Key
+from ciwait.config.keys import values
+from ciwait.config.keys.settings import Setting, Settings, inline_node, read_key
+from ciwait.config.keys.table import KEYS, Key
+from ciwait.config.keys.user_value import UserValue
 from ciwait.config.plan import Request
 from ciwait.config.positional import without_rollout_status
 from ciwait.config.problems import Findings, closest, quoted, refusal
-from ciwait.config.settings import Setting, Settings, inline_node, read_key
-from ciwait.config.tree import Items, Quoted
+from ciwait.config.yaml.tree import Items, Quoted
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue, Location, Problem
-from ciwait.model.immutable import immutable
-from ciwait.model.options import Connection, Outputs, RunOptions
-from ciwait.model.plan import EVERY_NAMESPACE, CommandOptions
+from ciwait.model.plan import EVERY_NAMESPACE, CommandOptions, Connection, Outputs, RunOptions
 from ciwait.report.stream import STDOUT, Stream
 
 Command = Literal["wait", "validate", "judge", "schema"]
@@ -34,7 +38,7 @@ _REPORTS = tuple(field.name for field in fields(Outputs) if field.default is Non
 _JUDGE_FLAGS = ("filename", "recursive", "output", "namespace", "context", *_REPORTS)
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Invocation:
     command: Command
     request: Request
@@ -103,8 +107,8 @@ class _Flags:
         self.findings.add(Problem(message, Location(f"--{name}"), suggestion))
 
 
-def _given(name: str, text: str) -> Given:
-    return Given(Quoted(text), Location(f"--{name}"), hint="see ciwait --help")
+def _given(name: str, text: str) -> UserValue:
+    return UserValue(Quoted(text), Location(f"--{name}"), hint="see ciwait --help")
 
 
 def _command(split: Split, findings: Findings) -> Command:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from ciwait.cache.inbox import Inbox, QueueInbox
 from ciwait.cli.arguments import Invocation
 from ciwait.cli.signals import Cancellation, Interrupted
-from ciwait.kube.stopwatch import Stopwatch
+from ciwait.engine.command import DeployCommand
+from ciwait.engine.run import Run
+from ciwait.kube.api import ClusterApi, RealApi
+from ciwait.kube.auth.login import connect
+from ciwait.kube.clocks import Stopwatch
 from ciwait.model.causes import Cause
 from ciwait.model.errors import ClusterError, InputError
-from ciwait.model.plan import Plan, Wait
+from ciwait.model.plan import NO_CLUSTER, Connection, Plan, Wait
 from ciwait.model.records import (
     EXIT_CODES,
     Detail,
@@ -20,10 +23,9 @@ from ciwait.model.records import (
     Status,
     WaitResult,
 )
-
-if TYPE_CHECKING:
-    from ciwait.engine.command import DeployCommand
-    from ciwait.report.reporter import Reporter
+from ciwait.probes.reads import UrlReads
+from ciwait.release.process import DeployProcess
+from ciwait.report.reporter import Reporter
 
 _DISABLED = "CIWAIT_DISABLE is set: NOTHING WAS CHECKED"
 _OFF = ("", "0", "false", "no", "off")
@@ -45,9 +47,6 @@ class Gate:
 
     def take_command(self, argv: Sequence[str], *, may_use_stdout: bool) -> None:
         """For `ciwait run`. It is started once the cluster has been read."""
-        from ciwait.cli.deploy_process import DeployProcess
-        from ciwait.engine.command import DeployCommand
-
         process = DeployProcess(argv, self.environ, may_use_stdout=may_use_stdout)
         self.command = DeployCommand(process, self.stopwatch, self.inbox, self.reporter)
         self.cancellation.pass_on = self.command.pass_on
@@ -94,27 +93,25 @@ class Gate:
         self.waits = _not_run(_waits_of(plan), "unfinished", "not started")
         self.warnings = plan.warnings
 
-        # Imported late, so that bad input is refused at once.
-        from ciwait.engine.run import Run
-        from ciwait.kube.api import RealApi
-        from ciwait.kube.transport import connect
-
         contexts = dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
         clock = self.stopwatch
-        apis = {
-            name: RealApi(connect(call.connection, name, self.environ), clock) for name in contexts
-        }
+        apis = {name: self._connect(call.connection, name) for name in contexts}
         if self.command and plan.command:
             self.command.configure(plan.command)
         run = Run(plan, call.options, apis, self.reporter, clock, self.inbox, self.command)
         self.cancellation.on_signal = run.stop
         try:
-            return run.wait(self.reporter.prepare)
+            return run.wait()
         finally:
             results, self.warnings = run.close(), run.warnings
             begun = {result.name for result in results}
             held_back = (wait for wait in plan.waits if wait.name not in begun)
             self.waits = results + _not_run(held_back, "unfinished", "not started")
+
+    def _connect(self, connection: Connection, context: str | None) -> ClusterApi:
+        if context == NO_CLUSTER:
+            return UrlReads(self.environ, self.stopwatch)
+        return RealApi(connect(connection, context, self.environ), self.stopwatch)
 
     def _skip_everything(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> Result:
         """The switch is for emergencies, so not even bad input stands in its way."""

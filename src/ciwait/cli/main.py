@@ -1,21 +1,22 @@
-"""Runs a command line. Each subcommand imports what it needs, to start quickly."""
+"""Runs a command line."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, BinaryIO, TextIO
+from typing import BinaryIO, TextIO
 
+from ciwait.cli.action import ActionCall
 from ciwait.cli.arguments import Invocation, find_command, find_outputs, parse_arguments
-from ciwait.cli.flags import split_off_command
+from ciwait.cli.flags import SHORT_HELP, split_off_command
+from ciwait.cli.offline import print_plan, print_schema, print_verdicts
 from ciwait.cli.signals import Cancellation
-from ciwait.cli.usage import SHORT_HELP
 from ciwait.config.plan import NothingToWaitFor, build_plan, read_objects
-from ciwait.kube.stopwatch import Stopwatch
+from ciwait.kube.clocks import Stopwatch
 from ciwait.model.errors import InputError
 from ciwait.model.plan import Plan
+from ciwait.model.records import EXIT_CODES
+from ciwait.report.reporter import Reporter
 from ciwait.report.stream import Stream, defuse
-
-if TYPE_CHECKING:
-    from ciwait.cli.action import ActionCall
+from ciwait.report.text import one_line
 
 
 def main(
@@ -25,7 +26,7 @@ def main(
     stdout: TextIO,
     stderr: TextIO,
     cancellation: Cancellation | None = None,
-    action: "ActionCall | None" = None,
+    action: ActionCall | None = None,
 ) -> int:
     stopwatch, cancellation = Stopwatch(), cancellation or Cancellation()
     call: Invocation | InputError
@@ -50,8 +51,7 @@ def main(
             Stream(stderr).write("" if action else SHORT_HELP.rstrip() + "\n\n")
             raise
 
-    from ciwait.cli.gate import Gate
-    from ciwait.report.reporter import Reporter
+    from ciwait.cli.gate import Gate  # it loads `kubernetes`, which no other subcommand needs
 
     outputs = call.outputs if isinstance(call, Invocation) else find_outputs(argv)
     reporter = Reporter(outputs, environ, stdout, stderr)
@@ -62,7 +62,7 @@ def main(
 
 
 def _parse(
-    argv: Sequence[str], environ: Mapping[str, str], action: "ActionCall | None"
+    argv: Sequence[str], environ: Mapping[str, str], action: ActionCall | None
 ) -> Invocation:
     if action is None:
         return parse_arguments(argv, environ)
@@ -81,12 +81,8 @@ def _offline(
 ) -> int:
     try:
         if call.command == "judge":
-            from ciwait.cli.judge import print_verdicts
-
             documents, rules = read_objects(call.request, environ, stdin)
             return print_verdicts(documents, rules, call.outputs.format, stdout)
-        from ciwait.cli.offline import print_plan, print_schema
-
         if call.command == "schema":
             print_schema(stdout)
         else:
@@ -100,15 +96,11 @@ def _offline(
 
 
 def _refuse(error: InputError, stderr: TextIO) -> int:
-    from ciwait.model.records import EXIT_CODES
-
     _complain("error", error.problems, stderr)
     return EXIT_CODES["invalid"]
 
 
 def _complain(level: str, messages: Sequence[object], stderr: TextIO) -> None:
-    from ciwait.report.text import one_line
-
     stream = Stream(stderr)
     stream.write("".join(defuse(one_line(f"{level}: {message}")) + "\n" for message in messages))
     stream.flush()

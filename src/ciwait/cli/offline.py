@@ -1,21 +1,27 @@
-"""What `validate` and `schema` print."""
+"""What `validate`, `schema` and `judge` print."""
 
 import dataclasses
 import json
+from collections.abc import Sequence
 from typing import Any, Literal, TextIO
 
 from ciwait.config.drafts import BLANK
-from ciwait.config.keys import KEYS, Key
+from ciwait.config.keys.settings import value_of
+from ciwait.config.keys.table import KEYS, Key
+from ciwait.config.keys.values import DURATION, LANGUAGES
 from ciwait.config.problems import refusal
-from ciwait.config.schema import wait_file_schema
-from ciwait.config.settings import value_of
-from ciwait.config.values import DURATION, LANGUAGES
+from ciwait.config.waitfile import wait_file_schema
+from ciwait.engine.expression_time import ExpressionTime
 from ciwait.expr.duration import format_duration
-from ciwait.model.plan import HttpCheck, Logs, MinReady, Plan, Resource, Url, Wait
+from ciwait.expr.time_limit import metered_by
+from ciwait.model.parse import parse_object
+from ciwait.model.plan import HttpCheck, KindRule, Logs, MinReady, Plan, Resource, Url, Wait
 from ciwait.model.questions import without_private_parameters
 from ciwait.model.shapes import Json
-from ciwait.model.words import plural
+from ciwait.model.text import plural
 from ciwait.report.stream import Stream, defuse, inert_json
+from ciwait.report.text import one_line
+from ciwait.rules.objects.readiness import judge_offline
 
 _PLAN_VERSION = 1
 _ALWAYS_SHOWN = ("state", "timeout")
@@ -179,3 +185,23 @@ def _inert(line: str) -> str:
     if not line.isprintable():
         line = "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
     return defuse(line)
+
+
+def print_verdicts(
+    documents: Sequence[Json], rules: Sequence[KindRule], format_: str, out: TextIO
+) -> int:
+    stream, all_ready = Stream(out), True
+    for document in documents:
+        obj = parse_object(document)
+        with metered_by(ExpressionTime()):
+            verdict = judge_offline(obj, rules)
+        all_ready &= verdict.state == "ready"
+        message = "; ".join((verdict.message, *verdict.notes, *verdict.warnings))
+        if format_ == "json":
+            fields = {"kind": obj.kind, "name": obj.name, "state": verdict.state}
+            stream.write(inert_json(fields | {"message": message}))
+        else:
+            line = f"{verdict.state:<8} {obj.ref.rstrip('/')}  {message}"
+            stream.write(defuse(one_line(line)) + "\n")
+    stream.flush()
+    return 0 if all_ready else 1

@@ -7,7 +7,6 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from ciwait.cli import late_patterns
 from ciwait.cli.signals import Cancellation, Interrupted
 
 
@@ -16,14 +15,10 @@ def run(*, as_action: bool = False) -> NoReturn:
     cancellation.install()
     # Most objects are JSON, which has no cycles: frequent collections would only cost time.
     gc.set_threshold(200_000, 20, 100)
-    late_patterns.install()
+    from ciwait.cli.action import read_action
     from ciwait.cli.main import main
 
-    action = None
-    if as_action:
-        from ciwait.cli.action import read_action
-
-        action = read_action(os.environ)
+    action = read_action(os.environ) if as_action else None
     argv, environ = (action.argv, action.environ) if action else (sys.argv[1:], os.environ)
     stdin = sys.stdin.buffer if sys.stdin else io.BytesIO()
     stdout, stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()

@@ -4,12 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ciwait.config import werf
-from ciwait.config.deploy_tools import DO_NOT_WAIT, read_do_not_wait
-from ciwait.config.fit import CONDITIONAL, misfit
-from ciwait.config.given import Given
-from ciwait.config.keys import GOAL_KEYS, KEYS
-from ciwait.config.problems import Findings
-from ciwait.config.settings import (
+from ciwait.config.keys.applicability import CONDITIONAL, misfit
+from ciwait.config.keys.settings import (
     Setting,
     Settings,
     inline_node,
@@ -18,10 +14,27 @@ from ciwait.config.settings import (
     value_of,
     with_settings,
 )
-from ciwait.config.tree import Quoted
-from ciwait.config.values import BOOLEAN, LANGUAGES
+from ciwait.config.keys.table import GOAL_KEYS, KEYS
+from ciwait.config.keys.user_value import UserValue
+from ciwait.config.keys.values import BOOLEAN, LANGUAGES
+from ciwait.config.problems import Findings
+from ciwait.config.yaml.tree import Quoted, find_text
 from ciwait.model.errors import Location
 from ciwait.model.plan import Wait
+
+# The value that says so. For kapp, any does. Other values are that tool's own business.
+DO_NOT_WAIT: dict[str, str | None] = {
+    "kapp.k14s.io/disable-wait": None,
+    "pulumi.com/skipAwait": "true",
+    "krane.shopify.io/required-rollout": "none",
+}
+
+
+def read_do_not_wait(annotation: str, given: UserValue) -> Settings:
+    values = (None, find_text(given.node))
+    says_so = annotation in DO_NOT_WAIT and DO_NOT_WAIT[annotation] in values
+    return {"blocking": Setting(False, given.place)} if says_so else {}
+
 
 PREFIX = "ciwait/"
 PREFIXES = (PREFIX, werf.PREFIX, *DO_NOT_WAIT)
@@ -31,11 +44,11 @@ _SKIP = PREFIX + "skip"
 _NAMES = (*KEYS, "skip")
 
 
-def asks_to_skip(annotations: Mapping[str, Given]) -> bool:
+def asks_to_skip(annotations: Mapping[str, UserValue]) -> bool:
     return _SKIP in annotations and BOOLEAN.read(annotations[_SKIP]._replace(label=_SKIP))
 
 
-def read_annotations(annotations: Mapping[str, Given], findings: Findings) -> Settings:
+def read_annotations(annotations: Mapping[str, UserValue], findings: Findings) -> Settings:
     """The settings that annotations with one of `PREFIXES` make. ciwait's own beat the rest."""
     own: Settings = {}
     others: Settings = {}
@@ -51,7 +64,7 @@ def read_annotations(annotations: Mapping[str, Given], findings: Findings) -> Se
     return others | own
 
 
-def _read_own(written: str, given: Given) -> Settings:
+def _read_own(written: str, given: UserValue) -> Settings:
     key = KEYS.get(given.key_among(written, _NAMES))
     if key is None:
         raise given.refuse("is misspelt", f"write {_SKIP}")
@@ -65,7 +78,7 @@ def annotate(
 ) -> tuple[Wait, tuple[str, ...]]:
     """The wait with a live object's annotations applied, and any warnings."""
     ours = {
-        name: Given(Quoted(text), place)
+        name: UserValue(Quoted(text), place)
         for name, text in annotations.items()
         if name.startswith(PREFIXES)
     }

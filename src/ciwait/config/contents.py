@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ciwait.config.documents import parse_documents
 from ciwait.config.limits import MAX_WAITS
 from ciwait.config.problems import Findings, quoted, refusal
 from ciwait.config.sources import InputFile
-from ciwait.config.text import refuse_other_output, without_helm_lines
-from ciwait.config.tree import Document, Items, Map, Node, find_text, is_null, too_many_waits
+from ciwait.config.survey import survey
 from ciwait.config.waitfile import is_wait_file
+from ciwait.config.yaml.documents import parse_documents
+from ciwait.config.yaml.text import refuse_other_output, without_helm_lines
+from ciwait.config.yaml.tree import Document, Items, Map, Node, find_text, is_null, too_many_waits
 from ciwait.model.errors import InputError, Location, Problem
 
 _OBJECT_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
@@ -58,8 +59,6 @@ def _read_source(
     if source.named:
         refuse_other_output(text, source.name)
     if len(text) > _QUICK_TO_BUILD:
-        from ciwait.config.survey import survey
-
         found = survey(text, source.name, kinds_are_objects=source.named and not incomplete)
         if source.named and not found.may_have_collections:
             if found.first_text:

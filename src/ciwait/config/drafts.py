@@ -3,13 +3,17 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from ciwait.config.asking_fit import with_what_can_be_asked
-from ciwait.config.fit import CONDITIONAL, is_inherited, misfit
-from ciwait.config.keys import KEYS
+from ciwait.config.keys.applicability import (
+    CONDITIONAL,
+    is_inherited,
+    misfit,
+    with_what_can_be_asked,
+)
+from ciwait.config.keys.resources import known_kind
+from ciwait.config.keys.settings import Setting, Settings, layered, value_of, with_settings
+from ciwait.config.keys.table import KEYS
 from ciwait.config.names import default_name
 from ciwait.config.problems import Findings, refusal
-from ciwait.config.resources import known_kind
-from ciwait.config.settings import Setting, Settings, layered, value_of, with_settings
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.errors import Problem
 from ciwait.model.plan import EVERY_NAMESPACE, NO_CLUSTER, Resource, Wait

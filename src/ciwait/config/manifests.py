@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from ciwait.config.annotations import PREFIXES, SKIPPED, asks_to_skip, read_annotations
 from ciwait.config.drafts import BLANK, Draft
-from ciwait.config.fit import RUNS_CONTAINERS
-from ciwait.config.given import Given
+from ciwait.config.keys.applicability import RUNS_CONTAINERS
+from ciwait.config.keys.resources import NAMESPACE, known_kind, named, parse_typed
+from ciwait.config.keys.settings import Setting, Settings
+from ciwait.config.keys.user_value import UserValue
 from ciwait.config.problems import Findings, quoted, refusal
-from ciwait.config.resources import NAMESPACE, known_kind, named, parse_typed
-from ciwait.config.settings import Setting, Settings
 from ciwait.config.skips import is_skipped
-from ciwait.config.tree import RENDER_FIRST, Items, Map, Node, find, find_text, is_null
+from ciwait.config.yaml.tree import RENDER_FIRST, Items, Map, Node, find, find_text, is_null
 from ciwait.model.errors import BadValue, Location
 from ciwait.model.plan import Resource
 
@@ -64,12 +64,12 @@ def read_manifest(
 
 def _entries(
     manifest: Map, file: str, *path: str, only: tuple[str, ...] = ("",)
-) -> dict[str, Given]:
+) -> dict[str, UserValue]:
     mapping = find(manifest, *path)
     if not isinstance(mapping, Map):
         return {}
     return {
-        str(key): Given(node, Location(file, mapping.lines[key]), key, "write it as one string")
+        str(key): UserValue(node, Location(file, mapping.lines[key]), key, "write it as one string")
         for key, node in mapping.items()
         if key.startswith(only)
     }

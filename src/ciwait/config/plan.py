@@ -1,31 +1,32 @@
 """From what was asked for on the command line to a checked plan."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 from ciwait.config.command_target import Target
 from ciwait.config.contents import Manifest, read_contents
 from ciwait.config.drafts import BLANK, Draft, Resolver
-from ciwait.config.fit import DEMANDING, misfit
-from ciwait.config.keys import GOAL_KEYS
+from ciwait.config.keys.applicability import DEMANDING, misfit
+from ciwait.config.keys.resources import check_releases
+from ciwait.config.keys.settings import Setting, Settings
+from ciwait.config.keys.table import GOAL_KEYS
 from ciwait.config.limits import MAX_WAITS
 from ciwait.config.manifests import NOT_DEPLOYED, read_manifest
 from ciwait.config.names import uniquely_named
 from ciwait.config.positional import COMMAND_LINE, read_resources
-from ciwait.config.problems import Findings, PastLimit, refusal
-from ciwait.config.release_key import check_releases
-from ciwait.config.settings import Setting, Settings
-from ciwait.config.slips import warn_of_slips
+from ciwait.config.problems import Findings, PastLimit, closest, quoted, refusal
+from ciwait.config.skips import is_skipped
 from ciwait.config.sources import InputFile, default_file, read_sources
-from ciwait.config.text import decode
-from ciwait.config.tree import too_many_waits
-from ciwait.config.typed import typed_object
 from ciwait.config.waitfile import read_rules, read_wait_file
+from ciwait.config.yaml.text import decode
+from ciwait.config.yaml.tree import too_many_waits
+from ciwait.config.yaml.typed import typed_object
 from ciwait.model.errors import InputError, Location, Problem
-from ciwait.model.immutable import immutable
+from ciwait.model.kinds import BUILT_IN
 from ciwait.model.plan import CommandOptions, KindRule, Plan, Resource, Wait
 from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
@@ -40,9 +41,11 @@ _SWEEP = replace(
 )
 
 _RELEASE = replace(BLANK, location=Location("--release"))
+_KIND_WORDS = [word for kind in BUILT_IN for word in (kind.name, kind.plural)]
+_MOST_KINDS_CHECKED = 100
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Request:
     resources: tuple[str, ...] = ()
     releases: tuple[Settings, ...] = ()
@@ -249,3 +252,22 @@ def _one_per_kind(
         if by_kind.setdefault((rule.group, rule.kind.lower()), rule) != rule:
             findings.add(Problem(f"a second rule for {rule.kind}", place, "keep one"))
     return tuple(by_kind.values())
+
+
+def warn_of_slips(waits: Sequence[Wait], skips: Sequence[str], findings: Findings) -> None:
+    unknown = {w.resource.kind: w.location for w in waits if w.resource.group is None}
+    for kind, place in list(unknown.items())[:_MOST_KINDS_CHECKED]:
+        if meant := closest(kind, _KIND_WORDS, 0.85):
+            findings.warn(f"{quoted(kind)} is not a built-in kind (did you mean {meant}?)", place)
+    for wait in waits:
+        selects_all = not (wait.resource.name or wait.selectors or wait.field_selector)
+        if selects_all and "name" in wait.own_keys and re.fullmatch(r"[-a-z0-9.]+", wait.name):
+            kind = wait.resource.kind
+            message = f"name is only a label, so this waits for every {kind}"
+            findings.warn(f"{message} (for one, write resource: {kind}/{wait.name})", wait.location)
+    if any(wait.origin == "all" or wait.is_for_a_release for wait in waits):
+        return
+    left_out = [wait.resource for wait in waits if wait.skip]
+    for pattern in skips:
+        if not any(is_skipped([pattern], r.kind, r.group or "", r.name or "") for r in left_out):
+            findings.warn(f"{quoted(pattern)} matches no manifest", Location("--skip"))

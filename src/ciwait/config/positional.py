@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
+from ciwait.config.keys.resources import named, parse_kind, parse_resource
+from ciwait.config.keys.urls import is_url
 from ciwait.config.problems import Findings, quoted, refusal
-from ciwait.config.resources import named, parse_kind, parse_resource
 from ciwait.config.sources import SUFFIXES
-from ciwait.config.urls import is_url
 from ciwait.model.errors import BadValue, Location, Problem
 from ciwait.model.kinds import built_in
 from ciwait.model.plan import Resource

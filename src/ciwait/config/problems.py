@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 from ciwait.config.limits import MAX_PROBLEMS
 from ciwait.model.errors import InputError, Location, Problem
@@ -66,8 +67,6 @@ def folded(word: str) -> str:
 
 
 def closest(word: str, known: Collection[str], cutoff: float = 0.7) -> str | None:
-    from difflib import get_close_matches
-
     by_fold = {folded(candidate): candidate for candidate in known}
     matches = get_close_matches(folded(word[:_LONGEST_QUOTE]), by_fold, 1, cutoff)
     return by_fold[matches[0]] if matches else None

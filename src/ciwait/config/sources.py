@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from glob import glob
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ciwait.config.limits import MAX_BYTES
 from ciwait.config.problems import Findings, PastLimit, refusal, suggest
-from ciwait.config.text import decode
+from ciwait.config.yaml.text import decode
 from ciwait.model.errors import Location, Problem
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -84,8 +85,6 @@ def _expand(argument: str, recursive: bool) -> list[str]:
 
 
 def _glob(pattern: str, recursive: bool) -> Iterator[str]:
-    from glob import glob
-
     for match in sorted(glob(pattern, recursive=True)):  # noqa: PTH207 (it may be absolute)
         if Path(match).is_dir():
             yield from _walk(match, recursive)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ciwait.config import limits, outline
 from ciwait.config.outline import CannotOutline, Outliner, Position, shape_of
 from ciwait.config.problems import PastLimit
-from ciwait.config.tree import (
+from ciwait.config.yaml.tree import (
     too_deep,
     too_large_an_object,
     too_many_documents,

@@ -5,20 +5,24 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ciwait.config.drafts import BLANK, Draft
-from ciwait.config.given import Given
-from ciwait.config.keys import KEYS
+from ciwait.config.keys.resources import parse_kind, parse_typed
+from ciwait.config.keys.settings import Settings, read_key, read_settings
+from ciwait.config.keys.table import KEYS
+from ciwait.config.keys.user_value import UserValue
+from ciwait.config.keys.values import STRING, any_of, one_or_many, spelt_any_way
 from ciwait.config.problems import Findings, closest, folded
-from ciwait.config.resources import parse_kind, parse_typed
-from ciwait.config.settings import Settings, read_key, read_settings
-from ciwait.config.tree import Document, Items, Map, Node, is_null
+from ciwait.config.yaml.tree import Document, Items, Map, Node, is_null
 from ciwait.expr.checks import parse_check
 from ciwait.model.errors import Location
 from ciwait.model.plan import KindRule
+from ciwait.model.shapes import Json
 
 SECTIONS = ("defaults", "waits", "rules")
 RULE_KEYS = ("apiVersion", "kind", "current", "failed", "inProgress")
 # Keys that only hold anchors, as in Compose and GitLab files, or that point to the schema.
 IGNORED_PREFIXES = ("x-", ".", "$schema")
+_NULL: Json = {"type": "null"}
+_IGNORED: Json = {"patternProperties": {r"^(x-|\.|\$schema$)": {}}}
 
 
 class WaitFile(NamedTuple):
@@ -47,7 +51,7 @@ def _names_a_target(wait: Map) -> bool:
 
 
 def read_wait_file(document: Document, environ: Mapping[str, str], findings: Findings) -> WaitFile:
-    sections = _sections(Given(document.root, document.place, environ=environ), findings)
+    sections = _sections(UserValue(document.root, document.place, environ=environ), findings)
     defaults: Settings = {}
     if (given := sections.get("defaults")) and not is_null(given.node):
         with findings.collecting():
@@ -64,11 +68,11 @@ def read_wait_file(document: Document, environ: Mapping[str, str], findings: Fin
 def read_rules(
     document: Document, environ: Mapping[str, str], findings: Findings
 ) -> list[tuple[KindRule, Location]]:
-    sections = _sections(Given(document.root, document.place, environ=environ), findings)
+    sections = _sections(UserValue(document.root, document.place, environ=environ), findings)
     return _read_rules(sections.get("rules"), findings)
 
 
-def _sections(top: Given, findings: Findings) -> dict[str, Given]:
+def _sections(top: UserValue, findings: Findings) -> dict[str, UserValue]:
     if not isinstance(top.node, Map):
         return {"waits": top}
     kept = Map(
@@ -87,16 +91,16 @@ def _sections(top: Given, findings: Findings) -> dict[str, Given]:
     return top.fields(SECTIONS, findings)
 
 
-def _entries(section: Given | None) -> list[Given]:
+def _entries(section: UserValue | None) -> list[UserValue]:
     return [] if section is None or is_null(section.node) else section.items()
 
 
-def _expect(given: Given, shape: type, message: str, suggestion: str) -> None:
+def _expect(given: UserValue, shape: type, message: str, suggestion: str) -> None:
     if not isinstance(given.node, shape):
         raise given._replace(label="").refuse(message, suggestion)
 
 
-def _read_wait(given: Given, defaults: Settings, findings: Findings) -> list[Draft]:
+def _read_wait(given: UserValue, defaults: Settings, findings: Findings) -> list[Draft]:
     base = replace(BLANK, location=given.place)
     if isinstance(given.node, str) and "/" in given.node:
         return [Draft(base, read_key(KEYS["resource"], given), defaults)]
@@ -108,7 +112,7 @@ def _read_wait(given: Given, defaults: Settings, findings: Findings) -> list[Dra
     return [Draft(base, own, defaults)]
 
 
-def _read_rules(section: Given | None, findings: Findings) -> list[tuple[KindRule, Location]]:
+def _read_rules(section: UserValue | None, findings: Findings) -> list[tuple[KindRule, Location]]:
     rules = []
     for entry in _entries(section):
         with findings.collecting():
@@ -116,7 +120,7 @@ def _read_rules(section: Given | None, findings: Findings) -> list[tuple[KindRul
     return rules
 
 
-def _read_rule(given: Given, findings: Findings) -> KindRule:
+def _read_rule(given: UserValue, findings: Findings) -> KindRule:
     hint = "a rule has apiVersion, kind and current, and may have failed and inProgress"
     fields = given._replace(hint=hint).fields(RULE_KEYS, findings)
     expressions = {}
@@ -136,3 +140,36 @@ def _read_rule(given: Given, findings: Findings) -> KindRule:
         expressions.get("failed"),
         expressions.get("inProgress"),
     )
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": f"#/definitions/{name}"}
+
+
+def wait_file_schema() -> Json:
+    keys = {key.name: {"description": key.help, **key.type.schema} for key in KEYS.values()}
+    settings = spelt_any_way({name: _ref(name) for name in KEYS})
+    rule = spelt_any_way(dict.fromkeys((*RULE_KEYS, "in_progress"), STRING))
+    shorthand = {"type": "string", "pattern": "/"}
+    sections = {
+        "defaults": any_of(_ref("settings"), _NULL),
+        "waits": one_or_many(any_of(_ref("settings"), shorthand)),
+        "rules": any_of(one_or_many(rule | {"required": list(RULE_KEYS[:3])}), _NULL),
+    }
+    has_target = {"type": "object"} | any_of({"required": ["resource"]}, {"required": ["release"]})
+    complete = one_or_many(any_of(has_target, shorthand))
+    has_resources = any_of(
+        {"properties": {"waits": complete}},
+        {"properties": {"defaults": has_target}, "required": ["defaults"]},
+    )
+    wait = settings | has_target
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "ciwait wait file",
+        **any_of(
+            spelt_any_way(sections) | _IGNORED | has_resources | {"minProperties": 1},
+            {"type": "array", "minItems": 1, "items": any_of(_ref("wait"), shorthand)},
+            _ref("wait"),
+        ),
+        "definitions": {"settings": settings, "wait": wait, **keys},
+    }

@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ciwait.config import logs, values
-from ciwait.config.given import Given
+from ciwait.config.keys import logs, values
+from ciwait.config.keys.settings import PROBE_PATIENCE_FOR, Setting, Settings
+from ciwait.config.keys.user_value import UserValue
+from ciwait.config.keys.values import read_regex
 from ciwait.config.problems import Findings, closest, quoted, suggest
-from ciwait.config.regexes import read_regex
-from ciwait.config.settings import PROBE_PATIENCE_FOR, Setting, Settings
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue
 
 PREFIX = "werf.io/"
 
-_Read = Callable[[Given], Any]
+_Read = Callable[[UserValue], Any]
 _ABOUT_TRACKING = re.compile(r"\b(logs?|track|tracking|fail|failures?|probe|activity|messages)\b")
 _GO_BOOLEANS = dict.fromkeys(("true", "True", "TRUE", "t", "T", "1"), True)
 _GO_BOOLEANS |= dict.fromkeys(("false", "False", "FALSE", "f", "F", "0"), False)
@@ -40,7 +40,7 @@ def _go_duration(least: int) -> _Read:
     return lambda given: given.parse(parse)
 
 
-def _containers(given: Given) -> tuple[str, ...]:
+def _containers(given: UserValue) -> tuple[str, ...]:
     return given.parse(logs.parse_containers)
 
 
@@ -73,7 +73,7 @@ PER_CONTAINER: dict[str, tuple[str, _Read]] = {
 }
 
 
-def read_werf(name: str, given: Given, findings: Findings) -> Settings:
+def read_werf(name: str, given: UserValue, findings: Findings) -> Settings:
     """The setting for the annotation `werf.io/NAME`, if it has one."""
     meaning = ANNOTATIONS.get(name)
     for prefix, (key, read) in PER_CONTAINER.items():

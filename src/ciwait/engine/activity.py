@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from ciwait.engine.judge import Judge
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.model.allowance import Allowance
 from ciwait.model.assessment import Assessment
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Event
-from ciwait.model.words import counted
+from ciwait.model.rate_limit import RateLimit
+from ciwait.model.text import counted
 
 EVENTS_AT_ONCE, EVENTS_A_SECOND = 100, 5  # for each wait
 _JUST_BEFORE = 10  # the apply's own events are a little older than the run
@@ -21,7 +21,9 @@ class _Seen:
     versions: int | None = None  # a hash
     changed_at: float = 0
     shown: dict[str, int] = field(default_factory=dict)  # each event's count
-    allowance: Allowance = field(default_factory=lambda: Allowance(EVENTS_AT_ONCE, EVENTS_A_SECOND))
+    rate_limit: RateLimit = field(
+        default_factory=lambda: RateLimit(EVENTS_AT_ONCE, EVENTS_A_SECOND)
+    )
 
 
 class Activity:
@@ -50,7 +52,7 @@ class Activity:
 
     def close(self) -> None:
         for tracker, seen in self._seen.items():
-            if dropped := seen.allowance.dropped:
+            if dropped := seen.rate_limit.dropped:
                 self._progress.warn(tracker, f"dropped {counted(dropped, 'event')}")
 
     def _show(self, tracker: Tracker, events: Iterable[tuple[Obj, Event]], now: float) -> None:
@@ -62,5 +64,5 @@ class Activity:
         ]
         seen.shown.update((event.uid, event.count) for _, event in news)
         news.sort(key=lambda pair: pair[1].last)
-        for obj, event in news[: seen.allowance.take(len(news), now)]:
+        for obj, event in news[: seen.rate_limit.take(len(news), now)]:
             self._progress.say(tracker, "event", f"{obj.ref} {event.reason}: {event.message}")

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from ciwait.cache.inbox import Inbox
 from ciwait.engine.deploy import Deploy
+from ciwait.kube.clocks import Clock
 from ciwait.model.causes import Cause
-from ciwait.model.clock import Clock
 from ciwait.model.plan import CommandOptions
 from ciwait.model.records import (
     EXIT_CODES,
@@ -25,6 +25,7 @@ from ciwait.model.records import (
     Step,
     WaitResult,
 )
+from ciwait.release.process import CannotStart
 
 NAME = "command"
 
@@ -39,10 +40,6 @@ _WORST_FIRST: tuple[Result, ...] = (
     "passed",
 )
 _OUTPUT = Detail("output", "in the job's log; it is not repeated, since it can hold secrets")
-
-
-class CannotStart(Exception):
-    """Its text never holds the command's arguments."""
 
 
 class Process(Protocol):

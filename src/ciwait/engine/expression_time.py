@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
-from ciwait.expr.effort import NEEDS_TOO_MUCH_MEMORY, TooSlow
+from ciwait.expr.time_limit import NEEDS_TOO_MUCH_MEMORY, TooSlow
 
 T = TypeVar("T")
 

@@ -1,17 +1,16 @@
 """`logs: follow`: the output of a wait's containers, as it comes."""
 
-from ciwait.engine.fault_logs import why_unread
+from ciwait.engine.explaining.faults import why_unread
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.kube.logs import Follower
-from ciwait.kube.throttle import LINES_A_SECOND
-from ciwait.kube.updates import Printed, Refused, Update
+from ciwait.kube.watch.updates import Printed, Refused, Update
+from ciwait.logs.follow import LINES_A_SECOND, Follower
 from ciwait.model.errors import status_of
 from ciwait.model.plan import Logs
 from ciwait.model.pods import Container, Pod
 from ciwait.model.query import LogRequest
 from ciwait.model.records import LogLines
-from ciwait.model.words import counted
+from ciwait.model.text import counted
 
 MOST_STREAMS = 20
 

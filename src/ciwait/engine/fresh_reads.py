@@ -7,7 +7,7 @@ from typing import Any
 from ciwait.cache.subscription import Subscription
 from ciwait.engine.tracker import Tracker
 from ciwait.model.errors import status_of
-from ciwait.model.options import RunOptions
+from ciwait.model.plan import RunOptions
 
 # Past a deadline, how long a read may go without progress, and how long one may keep failing.
 _SLOW = 5

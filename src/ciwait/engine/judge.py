@@ -7,20 +7,26 @@ from math import inf
 
 from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.deploy import Deploy
-from ciwait.engine.goals.goal import AddWait, Look
+from ciwait.engine.goals.goal import AddWait, Look, refusal
 from ciwait.engine.goals.objects import KIND_RETRY
-from ciwait.engine.goals.refusals import refusal
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
-from ciwait.expr.effort import TooSlow
+from ciwait.expr.time_limit import TooSlow
 from ciwait.model.assessment import Assessment, deaths
 from ciwait.model.causes import Cause
-from ciwait.model.errors import InputError, Problem, rejects_credentials, status_of
+from ciwait.model.errors import (
+    ApiError,
+    CredentialsError,
+    InputError,
+    Problem,
+    rejects_credentials,
+    status_of,
+)
 from ciwait.model.kinds import POD
 from ciwait.model.plan import Plan
+from ciwait.model.pods import is_workload
 from ciwait.model.secrets import SecretValues
-from ciwait.model.workloads import is_workload
 from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.scene import RunFacts, Scene
 
@@ -71,9 +77,7 @@ class Judge:
         latest.loading = snapshot.loading or assessment is None
         if latest.loading or assessment is None:
             return
-        assessment = _with_refusals(tracker, assessment, snapshot)
-        if snapshot.shut_out_by and not tracker.goal.only_adds_waits:
-            assessment = _when_shut_out(assessment, snapshot.shut_out_by, snapshot, scene)
+        assessment = _with_refusals(tracker, assessment, look)
         timer = scene.timer - scene.started
         if assessment.state == "waiting":
             latest.timer = -inf
@@ -95,10 +99,8 @@ class Judge:
             self._progress.warn(tracker, warning)
 
 
-def _with_refusals(
-    tracker: Tracker, assessment: Assessment, snapshot: ClusterSnapshot
-) -> Assessment:
-    cluster = tracker.cluster
+def _with_refusals(tracker: Tracker, assessment: Assessment, look: Look) -> Assessment:
+    cluster, snapshot = tracker.cluster, look.snapshot
     for plural in snapshot.unavailable:
         cluster.say_once("warning", f"{plural} cannot be read just now; going on without")
     for query in snapshot.denied:
@@ -109,35 +111,30 @@ def _with_refusals(
             cluster.say_once("warning", denial(query, "read", "so the verdict does without them"))
         if own and status_of(error) == 400 and query.fields:
             raise InputError(Problem(f"field-selector: {error}", tracker.wait.location))
-        if assessment.state == "denied" and own:
+        if (assessment.state == "denied" and own) or not isinstance(
+            error, ApiError | CredentialsError
+        ):
             return refusal(error, assessment.message)
-        if rejects_credentials(error) and not own:
+        if rejects_credentials(error) and own:
+            return refusal(error, "")
+        if rejects_credentials(error):
             plural = query.kind.plural
             cluster.say_once("warning", f"{plural} cannot be read; going on without: {error}")
-        elif status_of(error) in (0, 401):
-            return refusal(error, "")
-    return assessment
+    return assessment if tracker.goal.only_adds_waits else _without_credentials(assessment, look)
 
 
-def _when_shut_out(
-    assessment: Assessment, error: Exception, snapshot: ClusterSnapshot, scene: Scene
-) -> Assessment:
+def _without_credentials(assessment: Assessment, look: Look) -> Assessment:
     """A role leaves a check out on purpose. A token that expires does not, so no pass follows."""
-    refused = refusal(error, "")
-    if assessment.state == "denied" or _can_never_pass(assessment, snapshot):
+    hidden = look.snapshot.hidden_by_expiry
+    if not hidden:
+        return assessment
+    refused = refusal(next(reversed(hidden.values())), "")
+    # A workload cannot pass once its pods are hidden. A Job's status is enough.
+    needs_pods = POD in hidden and any(is_workload(each.obj) for each in assessment.findings)
+    if assessment.state == "denied" or (assessment.state == "waiting" and needs_pods):
         return refused
     if assessment.state != "ready" or assessment.final:
         return assessment
-    if scene.rolled_out_at() is None:  # what the open watches bring may yet settle it
+    if look.scene.rolled_out_at() is None:  # what the open watches bring may yet settle it
         return replace(assessment, state="waiting", message=refused.message, cause=refused.cause)
     return refused
-
-
-def _can_never_pass(assessment: Assessment, snapshot: ClusterSnapshot) -> bool:
-    """A workload does not, once its pods are hidden. A Job's status is enough."""
-    hidden = (query for query, error in snapshot.refusals.items() if rejects_credentials(error))
-    return (
-        assessment.state == "waiting"
-        and any(query.kind == POD for query in hidden)
-        and any(is_workload(finding.obj) for finding in assessment.findings)
-    )

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from ciwait.engine.activity import Activity
-from ciwait.engine.cures import Cures
-from ciwait.engine.fault_logs import FaultLogs
+from ciwait.engine.explaining.faults import FaultWarnings
 from ciwait.engine.followed_logs import FollowedLogs
 from ciwait.engine.fresh_reads import FreshReads
 from ciwait.engine.judge import Judge
@@ -14,6 +13,7 @@ from ciwait.engine.phase import Phase
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
 from ciwait.engine.wait_end import WaitEnd
+from ciwait.engine.waits_that_may_help import WaitsThatMayHelp
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.rules.policy.deadlines import (
@@ -38,12 +38,12 @@ class Lifecycle:
         waits: OtherWaits,
         fresh: FreshReads,
         progress: ProgressLog,
-        fault_logs: FaultLogs,
+        fault_logs: FaultWarnings,
         ends: WaitEnd,
     ) -> None:
         self.on_last_read: set[Tracker] = set()
         self._judge, self._waits, self._fresh, self._progress = judge, waits, fresh, progress
-        self._cures, self._activity = Cures(waits), Activity(judge, progress)
+        self._helpers, self._activity = WaitsThatMayHelp(waits), Activity(judge, progress)
         self._fault_logs, self._followed_logs = fault_logs, FollowedLogs(progress)
         self._ends = ends
 
@@ -154,7 +154,7 @@ class Lifecycle:
         return now + LOOK_AGAIN if tracker.life.phase is Phase.EXPLAINING else again
 
     def _patience(self, tracker: Tracker, assessment: Assessment, now: float) -> Patience:
-        others = self._cures.seen_by(tracker, now)
+        others = self._helpers.seen_by(tracker, now)
         patience = decide_patience(assessment, others, tracker.outlook.put_off_for)
         tracker.outlook.put_off_for = patience.put_off_for
         if note := patience.note:

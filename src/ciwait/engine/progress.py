@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 
 from ciwait.engine.tracker import Tracker
-from ciwait.model.clock import Clock
+from ciwait.kube.clocks import Clock
 from ciwait.model.records import Progress, Record, Step
 
 _BETWEEN_LINES = 1  # for one wait; the latest state is said once this has passed

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from ciwait.engine.tracker import Tracker
-from ciwait.expr.effort import TooSlow
+from ciwait.expr.time_limit import TooSlow
 from ciwait.model.records import Diagnosis, WaitResult
+from ciwait.rules.app_checks.values import values_seen
 from ciwait.rules.diagnosis.roles import roles_for
 
 
@@ -35,8 +36,6 @@ def _values(tracker: Tracker) -> tuple[object, ...]:
     wait, query, assessment = tracker.wait, tracker.goal.query, tracker.assessment
     if assessment is None or not (wait.checks or assessment.http_values):
         return ()
-    from ciwait.rules.asking.values import values_seen
-
     try:
         return values_seen(assessment, wait, query.kind if query else None)
     except TooSlow:  # the reports are due

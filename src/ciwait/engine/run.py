@@ -1,6 +1,6 @@
 """The loop: takes news from the reads, has the touched waits judged, and ends the run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
@@ -11,8 +11,8 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.inbox import Inbox
 from ciwait.engine.command import DeployCommand
 from ciwait.engine.deploy import Deploy
+from ciwait.engine.explaining.faults import FaultWarnings
 from ciwait.engine.expression_time import ExpressionTime, RunStopped
-from ciwait.engine.fault_logs import FaultLogs
 from ciwait.engine.fresh_reads import FreshReads
 from ciwait.engine.goals.choice import Goals
 from ciwait.engine.goals.goal import GoalOf
@@ -23,14 +23,12 @@ from ciwait.engine.phase import Life
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.results import wait_result
 from ciwait.engine.run_end import RunEnd
-from ciwait.engine.timers import Timers
-from ciwait.engine.tracker import Judgement, Tracker
+from ciwait.engine.tracker import Judgement, Timers, Tracker
 from ciwait.engine.wait_end import WaitEnd
-from ciwait.expr.effort import metered_by
+from ciwait.expr.time_limit import metered_by
 from ciwait.kube.api import ClusterApi
-from ciwait.model.clock import Clock
-from ciwait.model.options import RunOptions
-from ciwait.model.plan import Plan, Wait
+from ciwait.kube.clocks import Clock
+from ciwait.model.plan import Plan, RunOptions, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
 from ciwait.model.secrets import SecretValues
 
@@ -75,7 +73,7 @@ class Run:
         self._goals = Goals(plan, self._clusters, deploy)
         fresh = FreshReads(options)
         judge = Judge(plan, progress, self._waits.rollouts, deploy, self._add_wait, audience.hide)
-        logs = FaultLogs(progress)
+        logs = FaultWarnings(progress)
         self._ends = ends = WaitEnd(
             judge, self._waits, progress, logs, saves_evidence=options.saves_evidence
         )
@@ -96,12 +94,9 @@ class Run:
         self._stopped = True
         self._inbox.wake()
 
-    def wait(self, when_idle: Callable[[], None]) -> Result:
-        """`when_idle` is called once, while the first reads are under way."""
+    def wait(self) -> Result:
         self._begin()
         self._turn()
-        self._start_reads()
-        when_idle()
         next_report = self._options.progress_interval or inf
         while not self._stopped and not self._run_end.is_over(now := self._clock.now()):
             self._start_reads()

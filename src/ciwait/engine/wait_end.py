@@ -1,10 +1,8 @@
 """Ends a wait: says how, has a bad end explained, and closes a pass that cannot turn back."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-from ciwait.engine.fault_logs import FaultLogs
-from ciwait.engine.goals.refusals import refusal
+from ciwait.engine.explaining.diagnoses import Explainer
+from ciwait.engine.explaining.faults import FaultWarnings
+from ciwait.engine.goals.goal import refusal
 from ciwait.engine.judge import Judge
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.phase import Phase
@@ -15,9 +13,6 @@ from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials, status_of
 from ciwait.rules.policy.deadlines import Ending
 
-if TYPE_CHECKING:
-    from ciwait.engine.diagnoses import Explainer
-
 
 class WaitEnd:
     def __init__(
@@ -25,20 +20,15 @@ class WaitEnd:
         judge: Judge,
         waits: OtherWaits,
         progress: ProgressLog,
-        fault_logs: FaultLogs,
+        fault_logs: FaultWarnings,
         *,
         saves_evidence: bool,
     ) -> None:
         self.explaining: set[Tracker] = set()
         self._judge, self._waits, self._progress = judge, waits, progress
-        self._fault_logs, self._saves_evidence = fault_logs, saves_evidence
+        self._fault_logs = fault_logs
+        self._explainer = Explainer(fault_logs, saves_evidence=saves_evidence)
         self._passed_explicitly: set[Tracker] = set()
-
-    @cached_property
-    def _explainer(self) -> "Explainer":
-        from ciwait.engine.diagnoses import Explainer  # a green run never needs it
-
-        return Explainer(self._fault_logs, saves_evidence=self._saves_evidence)
 
     def end(self, tracker: Tracker, ending: Ending, now: float) -> None:
         tracker.life.end(ending, now)

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ciwait.expr.cel_outline import outline
-from ciwait.expr.effort import NEEDS_TOO_MUCH_MEMORY, TooSlow, metered
+from ciwait.expr.time_limit import NEEDS_TOO_MUCH_MEMORY, TooSlow, metered
 from ciwait.expr.wording import GaveUp, is_secret, not_set, shorten
 from ciwait.model.errors import BadValue
 from ciwait.model.shapes import Json

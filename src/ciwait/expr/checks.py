@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from ciwait.expr.cel import check_cel
+from ciwait.expr.jsonpath import parse_jsonpath
 from ciwait.expr.wording import show
 from ciwait.model.errors import BadValue
 from ciwait.model.plan import Check
@@ -17,11 +19,7 @@ def parse_check(language: Literal["condition", "jsonpath", "cel"], text: str) ->
     if language == "condition":
         return Check(language, "=".join(_parse_condition(text)))
     if language == "jsonpath":
-        from ciwait.expr.jsonpath import parse_jsonpath
-
         return Check(language, str(parse_jsonpath(text)))
-    from ciwait.expr.cel import check_cel
-
     check_cel(text.strip())
     return Check(language, text.strip())
 

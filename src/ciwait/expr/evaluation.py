@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ciwait.expr.cel import cel_name, eval_cel
 from ciwait.expr.cel_outline import outline
 from ciwait.expr.checks import split_condition
-from ciwait.expr.effort import TooSlow, metered
 from ciwait.expr.generation import staleness
 from ciwait.expr.jsonpath import Descent, Member, Path, PathTest, Wildcard, parse_jsonpath
 from ciwait.expr.jsonpath_search import Found, NoAnswer, TooManyVisits, search
+from ciwait.expr.time_limit import TooSlow, metered
 from ciwait.expr.wording import GaveUp, NotSet, is_secret, listing, not_set, shorten, show, show_all
 from ciwait.model.objects import Condition, Obj, read_conditions
 from ciwait.model.plan import Check

@@ -1,12 +1,12 @@
 """Parse JSONPath in the dialect of `kubectl wait --for=jsonpath=`."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from ciwait.expr.wording import show
 from ciwait.model.errors import BadValue
-from ciwait.model.immutable import immutable
 
 _LONGEST = 4096
 _DEEPEST = 8  # filters within filters
@@ -27,14 +27,14 @@ _STRING_ESCAPE = re.compile(
 )
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Member:
     name: str
     # kubectl reads ['a.b'] as .a.b, and everyone else as one key. Here the key is tried first.
     nested: tuple[str, ...] = ()
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Slice:
     """An index is a slice of one."""
 
@@ -43,22 +43,22 @@ class Slice:
     step: int = 1
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Wildcard:
     pass
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Descent:
     pass
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Union:
     choices: "Path"
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Filter:
     left: "Operand"
     operator: str = ""  # none: `left` only has to exist

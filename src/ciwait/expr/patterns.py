@@ -8,25 +8,20 @@ import re
 import warnings
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from ciwait.expr.effort import TooSlow
+import regex
+
+from ciwait.expr.regex_dialect import for_the_library
+from ciwait.expr.time_limit import TooSlow
 from ciwait.expr.wording import shorten
+from ciwait.model.text import without_terminal_codes
 
-if TYPE_CHECKING:
-    import regex
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Seconds of processor time for one line. Letting other threads run costs more than most searches.
 _WHILE_OTHERS_WAIT, _LONGEST_SEARCH = 0.002, 1
 
 
 @lru_cache(maxsize=256)
 def _compiled(pattern: str, for_plain_text: bool) -> "regex.Pattern[str]":
-    import regex
-
-    from ciwait.expr.regex_dialect import for_the_library
-
     return regex.compile(for_the_library(pattern, for_plain_text=for_plain_text), regex.VERSION0)
 
 
@@ -58,6 +53,6 @@ def matches(pattern: str, line: str) -> bool:
 def first_match(pattern: str, lines: Iterable[str]) -> str | None:
     """A line also matches as a terminal shows it, without its colour codes."""
     for line in lines:
-        if matches(pattern, line) or ("\x1b" in line and matches(pattern, _COLOUR.sub("", line))):
+        if any(matches(pattern, text) for text in {line, without_terminal_codes(line)}):
             return line
     return None

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from ciwait.expr.wording import show
 from ciwait.model.errors import BadValue
-from ciwait.model.immutable import immutable
 from ciwait.model.shapes import as_map, as_maps, as_text
 
 _SPACE = " \t\r\n"
@@ -60,7 +60,7 @@ class Requirement(NamedTuple):
         return self.operator + self.key
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Selector:
     """Sorted and without repeats, so that equal selectors can share a watch."""
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ciwait.model.shapes import Json, as_text
-from ciwait.model.words import some
+from ciwait.model.text import some
 
 _LONGEST = 120
 _MOST_LISTED = 8

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from ciwait.kube.client import Client
+from ciwait.kube.clocks import Stopwatch
 from ciwait.kube.discovery import StatusSchemaRead
-from ciwait.kube.feed import Feed
-from ciwait.kube.reader import Reader
-from ciwait.kube.stopwatch import Stopwatch
-from ciwait.kube.threads import Threads
-from ciwait.kube.transport import Transport
-from ciwait.kube.updates import Update
+from ciwait.kube.http.transport import Transport
+from ciwait.kube.watch.client import Client
+from ciwait.kube.watch.feed import Feed
+from ciwait.kube.watch.reader import Reader
+from ciwait.kube.watch.threads import Threads
+from ciwait.kube.watch.updates import Update
 
 # Shared by every cluster. Other reads are few, since whatever starts them counts them.
 _FEED_THREADS = Threads()
@@ -28,10 +28,13 @@ class Reading(Protocol):
     @property
     def progress_at(self) -> float: ...
 
-    def stop(self) -> None: ...
+    def stop(self) -> None:
+        """It reports nothing more that counts."""
+        return
 
     def hang_up(self) -> None:
         """It then resumes on a new connection."""
+        return
 
 
 class ClusterApi(Protocol):
@@ -53,13 +56,19 @@ class ClusterApi(Protocol):
 
     def allow_until(self, deadline: float) -> None:
         """A request may take longer while there is more time left."""
+        return
 
     def holdup(self) -> str:
         """Why requests cannot be sent yet, if so."""
+        return ""
 
-    def drop_idle_connections(self) -> None: ...
+    def drop_idle_connections(self) -> None:
+        """They may have been frozen silently."""
+        return
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Ends a login that is under way."""
+        return
 
 
 class RealApi:

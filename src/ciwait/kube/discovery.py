@@ -1,13 +1,14 @@
 """Which kinds a cluster serves, and whether one of them can have a status."""
 
-from ciwait.kube.client import JSON, Client
-from ciwait.kube.reader import Reader
-from ciwait.kube.updates import Loaded
+from dataclasses import dataclass
+
+from ciwait.kube.group_listings import read_listings
+from ciwait.kube.watch.client import JSON, Client
+from ciwait.kube.watch.reader import Reader
+from ciwait.kube.watch.updates import Loaded
 from ciwait.model.errors import ApiError, Unreachable
-from ciwait.model.immutable import immutable
-from ciwait.model.kinds import Kind
-from ciwait.model.shapes import Json, as_maps, as_text, dig
-from ciwait.rules.wait.kind_names import Catalog, status_schema_in
+from ciwait.model.kinds import Catalog, Kind, StatusSchema
+from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 
 _AGGREGATED = ",".join(
     f"{JSON};g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
@@ -15,14 +16,14 @@ _AGGREGATED = ",".join(
 )
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class KindsRead:
     def run(self, reader: Reader) -> None:
         began = reader.client.now()
         reader.post(Loaded(reader.persist(lambda: _catalog(reader)), began))
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class StatusSchemaRead:
     kind: Kind
 
@@ -98,8 +99,6 @@ def _aggregated(document: Json) -> Catalog:
 
 def _group_by_group(document: Json, reader: Reader) -> Catalog:
     """Servers before 1.27, and some proxies."""
-    from ciwait.kube.group_listings import read_listings
-
     served = [("", "v1")] if "versions" in document else []
     for entry in as_maps(document.get("groups")):
         versions = [entry.get("preferredVersion"), *as_maps(entry.get("versions"))]
@@ -143,3 +142,20 @@ def _aliases(resource: Json, singular_key: str) -> tuple[str, ...]:
     short_names = resource.get("shortNames")
     names = [resource.get(singular_key), *(short_names if isinstance(short_names, list) else ())]
     return tuple(filter(None, map(as_text, names)))
+
+
+def status_schema_in(openapi: Json, kind: Kind) -> StatusSchema | None:
+    """None: the document lacks the kind."""
+    wanted = {"group": kind.group, "version": kind.version, "kind": kind.name}
+    older = as_map(openapi.get("definitions"))
+    for schema in (older or as_map(dig(openapi, "components", "schemas"))).values():
+        if wanted in as_maps(dig(schema, "x-kubernetes-group-version-kind")):
+            status = as_map(dig(schema, "properties", "status"))
+            keeps = "x-kubernetes-preserve-unknown-fields"
+            if any(status.get(key) for key in ("properties", "$ref", "allOf")):
+                return "named fields"
+            is_open = schema.get(keeps) or status.get(keeps) or status.get("additionalProperties")
+            # OpenAPI v2 leaves out the fields of what is open or may be null.
+            is_cut = older and ("properties" not in schema or (status and "type" not in status))
+            return "anything" if is_open or is_cut else "nothing"
+    return None

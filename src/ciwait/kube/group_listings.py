@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from ciwait.kube.client import Client
-from ciwait.kube.reader import Reader
+from ciwait.kube.watch.client import Client
+from ciwait.kube.watch.reader import Reader
 from ciwait.model.errors import ApiError, Unreachable, status_of
 from ciwait.model.shapes import Json
 

@@ -5,15 +5,39 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ciwait.model.causes import Cause, Severity
-from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.records import Detail
-from ciwait.model.verdict import Verdict
+
+# The whole message for an object of which no more was asked. Reports count these together.
+IT_EXISTS = "exists"
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    state: Literal["ready", "waiting", "failed"]
+    message: str
+    cause: Cause | None = None  # why it failed or is held, where there is more to say
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    final: bool = False  # ready for good: the object ran to completion
+
+
+def ready(message: str, *, note: str = "", warning: str = "", final: bool = False) -> Verdict:
+    notes, warnings = (note,) if note else (), (warning,) if warning else ()
+    return Verdict("ready", message, notes=notes, warnings=warnings, final=final)
+
+
+def waiting(message: str, cause: Cause | None = None) -> Verdict:
+    return Verdict("waiting", message, cause)
+
+
+def failed(message: str, cause: Cause = Cause.RESOURCE_FAILED) -> Verdict:
+    return Verdict("failed", message, cause)
+
+
+@dataclass(frozen=True, slots=True)
 class Fault:
     """Something wrong with a pod, or with creating one."""
 
@@ -34,7 +58,7 @@ class Fault:
     blameless: bool = False  # it only points to a log
     tally: str = ""  # what is being waited out: "failure 2 of 4"
     incurable: bool = False  # only a new image or spec can mend it
-    cures: tuple[str, ...] = ()  # pods of its own workload that may yet end it
+    awaited_peers: tuple[str, ...] = ()  # pods of its own workload that may yet end it
 
     @property
     def severity(self) -> Severity:
@@ -69,7 +93,7 @@ class Finding:
         return terminal or self.wait.fail_mode != "ignore"
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Assessment:
     state: Literal["ready", "waiting", "failed", "absent", "skipped", "denied"]
     message: str

@@ -1,9 +1,9 @@
 """Errors that are shown to the user. Their text never holds a credential."""
 
-from ciwait.model.immutable import immutable
+from dataclasses import dataclass
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Location:
     """A file and line, or another place such as `--timeout` or `Deployment/api`."""
 
@@ -14,7 +14,7 @@ class Location:
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Problem:
     message: str
     location: Location | None = None

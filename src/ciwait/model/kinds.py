@@ -1,5 +1,6 @@
 """Kinds of object, and the built-in ones that are known without asking a cluster."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 # What a kind's OpenAPI schema lets its status hold.
@@ -27,6 +28,14 @@ class Kind(NamedTuple):
     def is_called(self, word: str) -> bool:
         word = word.lower()
         return word in (self.name.lower(), self.plural) or word in self.aliases
+
+
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    kinds: tuple[Kind, ...]  # in the server's order of preference
+    broken_groups: frozenset[str] = frozenset()  # registered, but their API does not answer
+    starting: bool = False  # then kinds may be missing from it
+    slow_groups: frozenset[str] = frozenset()  # those of the broken ones that may yet answer
 
 
 POD = Kind("Pod", "", "v1", "pods", aliases=("po",))

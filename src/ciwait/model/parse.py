@@ -3,12 +3,10 @@
 from sys import intern
 from typing import Any, Literal
 
-from ciwait.model.hosts import hosts_of
-from ciwait.model.mounts import others_write_its_files
-from ciwait.model.objects import Obj, Owner, group_of, read_conditions
+from ciwait.model.dependencies import hosts_of, others_write_its_files
+from ciwait.model.objects import Obj, Owner, group_of, read_conditions, read_write_times
 from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Port, Probe, ProbeRequest
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
-from ciwait.model.write_times import read_write_times
 
 # It repeats the whole manifest, a Secret's data included.
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"

@@ -1,10 +1,9 @@
-"""What to wait for. Durations are seconds, and expressions are already checked."""
+"""What to wait for, and the settings of the run. Durations are seconds."""
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ciwait.model.errors import Location
-from ciwait.model.immutable import immutable
 from ciwait.model.secrets import SecretValues
 
 State = Literal["ready", "exists", "deleted"]
@@ -15,7 +14,7 @@ EVERY_NAMESPACE = "*"
 NO_CLUSTER = ""  # the context of a URL
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Resource:
     """A built-in kind is canonical (`Deployment`, group `apps`); any other is as typed."""
 
@@ -25,7 +24,7 @@ class Resource:
     name: str | None = None
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Url(Resource):
     """Its `name` is the address as it may be shown."""
 
@@ -38,7 +37,7 @@ class Url(Resource):
 HELM_RELEASE = Resource("Release", "helm.sh")  # no cluster serves it
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Check:
     """`Ready=True`, `{.status.phase}=Bound` or a CEL expression."""
 
@@ -46,7 +45,7 @@ class Check:
     text: str
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class HttpCheck:
     path: str | None = None
     port: int | str | None = None
@@ -58,7 +57,7 @@ class HttpCheck:
     insecure: bool = False
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class MinReady:
     amount: int
     percent: bool = False
@@ -67,7 +66,7 @@ class MinReady:
         return -(-total * self.amount // 100) if self.percent else self.amount
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Logs:
     mode: Literal["on-failure", "follow", "none"] = "on-failure"
     containers: tuple[str, ...] = ()
@@ -93,7 +92,7 @@ class Logs:
         return dict(self.container_skip_regex).get(container, self.skip_regex)
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Wait:
     name: str  # unique within a plan, and stable between runs
     resource: Resource
@@ -155,7 +154,7 @@ class Wait:
         return self.origin != "wait" and self.state is None
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class KindRule:
     """An entry of `rules:`, with CEL expressions."""
 
@@ -166,7 +165,7 @@ class KindRule:
     in_progress: str | None = None
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class CommandOptions:
     """For `ciwait run`. The command's arguments are kept out of the plan, and so of reports."""
 
@@ -175,7 +174,7 @@ class CommandOptions:
     all: bool = False  # otherwise the plan's `sweep` is only for what the command changes
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Plan:
     waits: tuple[Wait, ...] = ()
     rules: tuple[KindRule, ...] = ()
@@ -186,3 +185,45 @@ class Plan:
     sources: tuple[str, ...] = ()  # input files, for the log's first line
     secrets: SecretValues = field(default_factory=SecretValues)  # of the manifests
     warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    """kubectl's connection flags. The context belongs to each wait."""
+
+    kubeconfig: str | None = None
+    kubeconfig_text: str | None = field(default=None, repr=False)  # the action's inline form
+    server: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    github_oidc: str | None = None  # the audience
+    certificate_authority: str | None = None
+    client_certificate: str | None = None
+    client_key: str | None = None
+    tls_server_name: str | None = None
+    insecure_skip_tls_verify: bool = False
+    cluster: str | None = None
+    user: str | None = None
+    as_user: str | None = None
+    as_groups: tuple[str, ...] = ()
+    as_uid: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    keep_going: bool = False
+    mode: Literal["auto", "watch", "poll"] = "auto"
+    poll_interval: float = 1
+    progress_interval: float = 30
+    connect_timeout: float = 30
+    connect_timeout_is_given: bool = False
+    saves_evidence: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    junit: str | None = None
+    summary: str | None = None
+    report: str | None = None
+    format: Literal["text", "json"] = "text"
+    shared: bool = False  # a command writes to stdout too, so nothing there can be redrawn
+    evidence: str | None = None  # a folder

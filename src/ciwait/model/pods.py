@@ -1,8 +1,10 @@
 """Pods and events, cut down to what the rules read: there can be tens of thousands."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from ciwait.model.kinds import WORKLOADS
 from ciwait.model.objects import Obj
 
 
@@ -111,3 +113,44 @@ class Event(Obj):
     count: int
     first: float
     last: float
+
+
+class DeadRun(NamedTuple):
+    namespace: str
+    pod: str
+    pod_uid: str
+    container: str
+    number: int  # 1 for the container's first death
+    ended: float
+    has_restarted: bool  # when it was first seen
+
+
+class Signature(StrEnum):
+    """All that is kept of such a log, so that none of its text can reach a report this way."""
+
+    PENDING = "its log is being read"
+    NO_LOG = "its log cannot be read"
+    READ_FAILED = "its log could not be fetched"  # an outage, or a token that has expired
+    UNKNOWN = "its log names no known reason"
+    SHELL_COMPLAINT = "something was not found or not allowed"  # the exit code must agree
+    UNREACHABLE = "it could not reach something"
+    COMMAND = "its command cannot start"
+    ARCHITECTURE = "it is built for another architecture"
+    MISSING_CODE = "a module, class or library is missing"
+    SYNTAX = "a source file has a syntax error"
+    FLAG = "it does not know one of its flags"
+
+
+def is_workload(obj: Obj) -> bool:
+    return (obj.group, obj.kind) in WORKLOADS
+
+
+def is_job(obj: Obj) -> bool:
+    return obj.kind == "Job" and obj.group == "batch"
+
+
+def has_finished(obj: Obj) -> bool:
+    if isinstance(obj, Pod):
+        # A server that is stopped for its deletion also ends up Succeeded or Failed.
+        return obj.finished and not (obj.deleting and obj.restart_policy == "Always")
+    return is_job(obj) and (obj.has("Complete") or obj.has("Failed"))

@@ -1,11 +1,9 @@
 """What is asked of an app, and what comes back. Times are seconds since the run's start."""
 
 import re
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
-
-from ciwait.model.immutable import immutable
 
 A = TypeVar("A")
 
@@ -28,7 +26,7 @@ class Route(NamedTuple):
     pod_run: tuple[str, int]  # its uid and restarts: an earlier run's answer does not count
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Answer:
     at: float  # when it was asked for
     status: int = 0  # zero: the app gave no answer, and `problem` says why
@@ -37,12 +35,12 @@ class Answer:
     location: str = ""  # of a redirect that was not followed
     problem: str = ""
     denied: bool = False  # the role allows neither the proxy nor a port-forward
-    shut_out: bool = False  # the API server rejects the credentials
+    credentials_rejected: bool = False  # the API server rejects the credentials
     only_on_loopback: bool = False
     forwarded: str = ""  # why a port-forward stood in for the proxy
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Get(Question[Answer]):
     url: str = field(repr=False)  # in the cluster, its host is the Service's or the pod's name
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
@@ -52,7 +50,7 @@ class Get(Question[Answer]):
     route: Route | None = None  # None: it is asked from the runner
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class LogScan:
     """What all the reads of one log have found so far."""
 
@@ -65,10 +63,10 @@ class LogScan:
     problem: str = ""
     is_gone: bool = False
     denied: bool = False
-    shut_out: bool = False  # the API server rejects the credentials
+    credentials_rejected: bool = False  # the API server rejects the credentials
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class LogSearch(Question[LogScan]):
     """In one run of one container."""
 

@@ -3,11 +3,11 @@
 Every string may come from a user or the cluster, unescaped: each report makes it safe.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 from ciwait.model.causes import Cause
 from ciwait.model.errors import Location, Problem
-from ciwait.model.immutable import immutable
 
 Result = Literal["passed", "failed", "invalid", "timed-out", "error", "cancelled"]
 Status = Literal["passed", "failed", "timed-out", "error", "skipped", "unfinished"]
@@ -22,7 +22,7 @@ EXIT_CODES: dict[Result, int] = {
 }
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Started:
     waits: tuple[str, ...]  # `--all` adds more later, through their first Progress
     sources: tuple[str, ...]
@@ -31,7 +31,7 @@ class Started:
     timeout: float  # the longest
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Progress:
     """One change. A wait that has passed can go back to `waiting`."""
 
@@ -42,13 +42,13 @@ class Progress:
     left: int | None = None  # blocking waits still open, once this one has ended
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Outstanding:
     at: float
     waits: tuple[tuple[str, str], ...]  # name and last message
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class LogLines:
     """Output of a followed container."""
 
@@ -62,7 +62,7 @@ class LogLines:
 Record = Started | Progress | Outstanding | LogLines
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Detail:
     """A row of a diagnosis, such as `pods`, `logs`, `events` or `next`."""
 
@@ -71,14 +71,14 @@ class Detail:
     quoted: tuple[str, ...] = ()  # verbatim lines below it: a log, events, a Role
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Diagnosis:
     cause: Cause | Status  # the status stands in where a wait has no diagnosis
     headline: str  # "Deployment/api keeps exiting with code 1"
     details: tuple[Detail, ...] = ()
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class SavedFile:
     """For `--evidence`."""
 
@@ -87,7 +87,7 @@ class SavedFile:
     missing: str = ""  # why there is no content
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class WaitResult:
     name: str
     status: Status
@@ -108,7 +108,7 @@ class WaitResult:
     evidence: tuple[SavedFile, ...] = ()
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class RunResult:
     result: Result
     exit_code: int

@@ -3,9 +3,8 @@
 import base64
 import re
 from collections.abc import Iterator
-from dataclasses import field
+from dataclasses import dataclass, field
 
-from ciwait.model.immutable import immutable
 from ciwait.model.shapes import Json, as_map, as_text
 
 SHORTEST = 12  # a shorter value is too often an ordinary word or number
@@ -18,7 +17,7 @@ _INNER = re.compile(
 )
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class SecretValues:
     values: frozenset[str] = field(default=frozenset(), repr=False)
 

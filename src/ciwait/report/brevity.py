@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ciwait.model.assessment import IT_EXISTS
 from ciwait.model.records import Outstanding, Progress, WaitResult
-from ciwait.model.verdict import IT_EXISTS
-from ciwait.model.words import and_more, some
+from ciwait.model.text import and_more, some
 
 _FEW = 5  # waits; with no more, each has its line even if it only had to exist
 _MANY = 15  # with more, only trouble and the first passes have lines of their own

@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ciwait.logs.excerpt.choice import telling
 from ciwait.model.causes import Cause
 from ciwait.model.records import Detail, Diagnosis, RunResult, WaitResult
+from ciwait.model.text import clip
 from ciwait.report.result_words import BAD, is_red, worst_first
-from ciwait.report.text import clip, lines_of, one_line
+from ciwait.report.text import lines_of, one_line
 
 Level = Literal["error", "warning"]
 
@@ -88,8 +90,6 @@ def detail_rows(diagnosis: Diagnosis) -> list[str]:
 
 def gist(diagnosis: Diagnosis) -> list[str]:
     """The errors in the most telling quotation, to go beside the headline."""
-    from ciwait.rules.diagnosis.excerpt.choice import telling  # a green run does without
-
     details = printable_details(diagnosis)
     for label in ("logs", "cause", "events"):
         for detail in details:

@@ -10,6 +10,9 @@ from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
+from ciwait.model.errors import Location
+from ciwait.report.text import one_line
+
 # Seconds. GitHub kills a cancelled step after 10, and there can be three reports.
 _PIPE_IDLE, _PIPE_IN_ALL, _PAUSE = 2, 10, 0.01
 _SPARE_DESCRIPTORS = 4
@@ -89,3 +92,19 @@ def _give_to_workspace_owner(paths: list[Path], environ: Mapping[str, str]) -> N
             owner = Path(workspace).stat()
             for path in paths:
                 os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def checkout_path(location: Location, environ: Mapping[str, str]) -> str:
+    """Nothing for a flag, standard input or inline YAML."""
+    if not os.path.isfile(location.file):  # noqa: PTH113 - never raises
+        return ""
+    path = Path(location.file).resolve()
+    top = Path(environ.get("GITHUB_WORKSPACE") or environ.get("CI_PROJECT_DIR", "")).resolve()
+    name = path.relative_to(top) if path.is_relative_to(top) else Path(location.file)
+    return one_line(name.as_posix())
+
+
+def workflow_path(environ: Mapping[str, str]) -> str:
+    """The GitHub workflow that is running, if one is."""
+    _, folder, rest = environ.get("GITHUB_WORKFLOW_REF", "").rpartition(".github/workflows/")
+    return one_line(folder + rest.partition("@")[0]) if folder else ""

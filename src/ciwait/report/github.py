@@ -7,11 +7,12 @@ from pathlib import PurePosixPath
 
 from ciwait.model.errors import Location
 from ciwait.model.records import RunResult
+from ciwait.model.text import clip
 from ciwait.report.diagnoses import Level, diagnoses_of, gist
+from ciwait.report.files import checkout_path
 from ciwait.report.result_words import BAD, is_red, status_words, worst_first
 from ciwait.report.stream import defuse
-from ciwait.report.text import clip, one_line
-from ciwait.report.workspace import checkout_path
+from ciwait.report.text import one_line
 
 _MOST_ANNOTATIONS = 10  # GitHub drops the rest, for each level
 _LONGEST_MESSAGE = 4000

@@ -9,7 +9,9 @@ from junit_xml import TestCase, TestSuite
 
 from ciwait.model.errors import Location
 from ciwait.model.records import Diagnosis, RunResult, WaitResult
+from ciwait.model.text import clip
 from ciwait.report.diagnoses import Level, detail_rows, diagnoses_of, title
+from ciwait.report.files import checkout_path, workflow_path
 from ciwait.report.result_words import (
     how_it_ended,
     is_red,
@@ -19,8 +21,7 @@ from ciwait.report.result_words import (
     worst_first,
 )
 from ciwait.report.stream import defuse
-from ciwait.report.text import clip, clock, one_line
-from ciwait.report.workspace import checkout_path, workflow_path
+from ciwait.report.text import clock, one_line
 
 _SUITE = "ciwait"  # also each case's class: a namespace or kind there could differ between runs
 _RUN_CASE = "ciwait run"
@@ -73,7 +74,7 @@ def _cases(run: RunResult, room: int, environ: Mapping[str, str]) -> Iterator[Te
 
 
 def _placed(case: TestCase, location: Location | None, environ: Mapping[str, str]) -> TestCase:
-    """Given no file, a reporter annotates any that is named like the case's class."""
+    """UserValue no file, a reporter annotates any that is named like the case's class."""
     if location and (file := checkout_path(location, environ)):
         case.file, case.line = file, str(location.line or 1)
     elif workflow := workflow_path(environ):

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ciwait.model.records import Outstanding, Progress, Record, RunResult, Started, Step
-from ciwait.model.words import and_more
+from ciwait.model.text import and_more
 from ciwait.report.log import Log
 from ciwait.report.result_words import BAD, step_label
 from ciwait.report.stream import Stream

@@ -1,13 +1,14 @@
 """The text log: a line for each change, then the diagnoses, then the verdict."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping
 from itertools import count
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.records import LogLines, Outstanding, Progress, Record, RunResult, Started, Step
-from ciwait.model.words import and_more, counted
-from ciwait.report import github, gitlab
+from ciwait.model.text import and_more, counted
+from ciwait.report import github
 from ciwait.report.brevity import Brevity
 from ciwait.report.diagnoses import ShownDiagnosis, detail_rows, title, to_show
 from ciwait.report.result_words import BAD, how_it_ended, scope, step_label, step_message, tally
@@ -148,7 +149,7 @@ class Log:
         if rows and self._environ.get("GITHUB_ACTIONS"):
             text = github.fold(heading, body)
         elif rows and self._environ.get("GITLAB_CI"):
-            text = gitlab.fold(heading, body, next(self._sections), collapsed=collapsed)
+            text = fold(heading, body, next(self._sections), collapsed=collapsed)
         else:
             text = f"{defuse(heading)}\n{body}"
         self._pending.append(text + "\n")
@@ -160,3 +161,12 @@ def _opening(started: Started) -> str:
         what += f" from {listed(started.sources)}"
     where = scope(started.contexts, started.namespaces)
     return ", ".join([f"ciwait: {what}", *where, f"timeout {format_duration(started.timeout)}"])
+
+
+def fold(title: str, body: str, number: int, *, collapsed: bool) -> str:
+    mark = f"{int(time.time())}:ciwait_{number}"
+    option = "[collapsed=true]" if collapsed else ""
+    return (
+        f"\x1b[0Ksection_start:{mark}{option}\r\x1b[0K{defuse(title)}\n"
+        f"{body}\x1b[0Ksection_end:{mark}\r\x1b[0K"
+    )

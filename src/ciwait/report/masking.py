@@ -9,8 +9,9 @@ from urllib.parse import quote, quote_plus
 
 from ciwait.model.records import Detail
 from ciwait.model.secrets import SecretValues
+from ciwait.model.text import clip, without_terminal_codes
 from ciwait.report.credential_shapes import HIDDEN, without_credentials
-from ciwait.report.text import LONGEST_LINE, clip, without_terminal_codes
+from ciwait.report.text import LONGEST_LINE
 
 T = TypeVar("T")
 

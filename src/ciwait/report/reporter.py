@@ -1,15 +1,14 @@
 """Sends a run's records to the log, and its result to every report that was asked for."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from importlib import import_module
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TextIO
 
-from ciwait.model.options import Outputs
+from ciwait.model.plan import Outputs
 from ciwait.model.records import Record, RunResult, Started
 from ciwait.model.secrets import SecretValues
-from ciwait.report import files, github, summary
+from ciwait.report import files, github, json_report, junit, summary
 from ciwait.report.evidence import Evidence
 from ciwait.report.json_report import JsonLog
 from ciwait.report.log import Log
@@ -17,13 +16,12 @@ from ciwait.report.masking import Mask
 from ciwait.report.stream import STDOUT, Stream, defuse
 from ciwait.report.text import one_line
 
-# A field of Outputs, and the module whose `render(run) -> str` fills that file.
-FORMATS = {
-    "junit": "ciwait.report.junit",
-    "summary": "ciwait.report.summary",
-    "report": "ciwait.report.json_report",
+# A field of Outputs, and what fills that file.
+FORMATS: dict[str, Callable[[RunResult], str]] = {
+    "junit": junit.render,
+    "summary": summary.render,
+    "report": json_report.render,
 }
-
 _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD")
 
 
@@ -51,11 +49,6 @@ class Reporter:
 
     def flush(self) -> None:
         self._log.flush()
-
-    def prepare(self) -> None:
-        for name in self._paths:
-            with suppress(ImportError, OSError):  # `finish` says so
-                import_module(FORMATS[name])
 
     def finish(self, result: RunResult) -> None:
         saved = {wait.name: wait.evidence for wait in result.waits}
@@ -86,7 +79,7 @@ class Reporter:
                 continue  # appended to below, rather than replaced
             if path not in STDOUT:
                 with self._complaining(f"--{name} {path}"):
-                    files.write(path, import_module(FORMATS[name]).render(result), self._environ)
+                    files.write(path, FORMATS[name](result), self._environ)
                     written[name] = path
         return written
 
@@ -95,7 +88,7 @@ class Reporter:
         for name, path in self._paths.items():
             if path in STDOUT:
                 with self._complaining(f"--{name} {path}"):
-                    self._stdout.write(defuse(import_module(FORMATS[name]).render(result)))
+                    self._stdout.write(defuse(FORMATS[name](result)))
                     self._stdout.flush()
 
     def _write_step_files(self, result: RunResult, written: Mapping[str, str]) -> None:
@@ -139,7 +132,7 @@ def _open_log(outputs: Outputs, environ: Mapping[str, str], stdout: Stream) -> L
     forced = environ.get("FORCE_COLOR", "") not in ("", "0")
     colour = (terminal or forced) and not environ.get("NO_COLOR")
     if terminal and not outputs.shared and not any(environ.get(name) for name in _CI_VARIABLES):
-        from ciwait.report.live import LiveLog
+        from ciwait.report.live import LiveLog  # `rich` is heavy, and CI never needs it
 
         return LiveLog(stdout, environ, colour=colour)
     return Log(stdout, environ, colour=colour)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.records import Progress, RunResult, Step, WaitResult
-from ciwait.model.words import counted, plural
+from ciwait.model.text import counted, plural
 from ciwait.report.text import listed, one_line
 
 WORST_FIRST = ("failed", "error", "timed-out", "unfinished", "skipped", "passed")

@@ -5,7 +5,7 @@ from math import ceil
 
 from ciwait.model.kinds import JOB, WORKLOADS
 from ciwait.model.records import RunResult, WaitResult
-from ciwait.model.words import counted
+from ciwait.model.text import counted
 from ciwait.report.brevity import only_existed, what_exists
 from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show
 from ciwait.report.markdown import fenced, inline

@@ -2,13 +2,11 @@
 
 import re
 
-from ciwait.model.clipping import clip as clip
-from ciwait.model.words import some
+from ciwait.model.text import clip as clip
+from ciwait.model.text import some, without_terminal_codes
 
 LONGEST_LINE = 2000
 
-# Colours, cursor movements and window titles. They carry no text, so they are dropped.
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # What a terminal acts on, XML forbids, or reorders the text around it.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -22,10 +20,6 @@ def one_line(text: str, limit: int = LONGEST_LINE) -> str:
         return text
     text = _LINE_BREAK.sub(" ", without_terminal_codes(text).rstrip("\r\n"))
     return _UNPRINTABLE.sub("\ufffd", text)
-
-
-def without_terminal_codes(text: str) -> str:
-    return _TERMINAL_CODE.sub("", text)
 
 
 def lines_of(text: str) -> list[str]:

@@ -1,22 +1,44 @@
-"""All that a rule may look at: the cluster's state, the time, and what it noted last time."""
+"""All that a rule may look at: the cluster's state, the time, and what it noted last time.
 
-from collections.abc import Callable, Container, Hashable, Sequence
+A module owns what it remembers: a record type of its own, or one of the three markers below as
+a module constant. Each is told apart by identity, so no two modules can collide.
+"""
+
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import inf
-from typing import Protocol, TypeVar, cast
+from typing import Generic, Protocol, TypeVar, cast
 
-from ciwait.model.deaths import DeadRun, Signature
-from ciwait.model.immutable import immutable
 from ciwait.model.kinds import EVENT, Kind, StatusSchema
 from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule, Wait
-from ciwait.model.pods import Event, Pod
+from ciwait.model.pods import DeadRun, Event, Pod, Signature
 from ciwait.model.query import Query
 from ciwait.model.questions import Question
-from ciwait.rules.memory import FirstValue, Memory, Recurrence, Stretch
-
-__all__ = ["Memory", "NoCluster", "RunFacts", "Scene", "Snapshot"]
 
 T = TypeVar("T")
+
+
+class FirstValue(Generic[T]):
+    """For `Scene.first`: a value that is kept as it was first seen."""
+
+
+class Stretch:
+    """For `Scene.since`: a state that lasts for as long as every judgement finds it."""
+
+
+class Recurrence(FirstValue[float]):
+    """For `Scene.during_run`: something that happens again and again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """Only `Scene` reads it. Each key is an owner, and what the entry is about."""
+
+    values: Mapping[tuple[object, Hashable], object] = field(default_factory=dict)
+    stretches: Mapping[tuple[Stretch, Hashable], float] = field(default_factory=dict)
+    looked: bool = False
+
 
 # The routine events of a rollout, which outnumber the telling ones many times over.
 _ROUTINE = ("Scheduled", "Pulled", "Created", "Started", "SuccessfulCreate", "SuccessfulDelete")
@@ -49,8 +71,8 @@ class Snapshot(Protocol):
     def is_overdue(self, query: Query) -> bool:
         """For evidence that a pass rests on. It gets longer to answer: has even that run out?"""
 
-    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> Sequence[Pod] | None:
-        """Those with an owner. If one does not matter, its owner's pods may be left out."""
+    def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
+        """Those with an owner."""
 
     def signature(self, run: DeadRun) -> Signature:
         """It does not set `loading`, since a log may take long: the answer is then `PENDING`."""
@@ -66,7 +88,7 @@ class Snapshot(Protocol):
         """Unless that is under way. `linger`: the answer may wait until there is news."""
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class RunFacts:
     """What a rule may know of the run around its wait. `Scene`'s methods explain each."""
 
@@ -184,7 +206,7 @@ class NoCluster:
     def is_overdue(self, query: Query) -> bool:
         return False
 
-    def unready_pods(self, namespace: str, matters: Callable[[Pod], bool]) -> None:
+    def unready_pods(self, namespace: str) -> None:
         return None
 
     def signature(self, run: DeadRun) -> Signature:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.kube.feed import Feed
+from ciwait.kube.watch.feed import Feed
 from tests.support.deploys import target
 from tests.support.manifests import conditions, crd, custom
 

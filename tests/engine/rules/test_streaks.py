@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.kube.death_log import DeathLogRead
+from ciwait.logs.crashed_run import CrashedRunRead
 from tests.support.deploys import blames, everything, started
 from tests.support.manifests import container, deployment
 from tests.support.virtual.scripts import crashes
@@ -15,7 +15,7 @@ CODE = [{"name": "code", "emptyDir": {}}]
 
 
 def log_reads(run):
-    return [made for made in run.reads if isinstance(made.read, DeathLogRead)]
+    return [made for made in run.reads if isinstance(made.read, CrashedRunRead)]
 
 
 @pytest.mark.parametrize(

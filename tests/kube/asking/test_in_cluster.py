@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 import pytest
 from websocket import ABNF, frame_buffer
 
-from ciwait.kube.asking import in_cluster
-from ciwait.kube.client import Client
-from ciwait.kube.transport import connect
-from ciwait.model.options import Connection
+from ciwait.kube.auth.login import connect
+from ciwait.kube.watch.client import Client
+from ciwait.model.plan import Connection
 from ciwait.model.questions import Answer, Get, Route
+from ciwait.probes import in_cluster
 from tests.kube.servers import Scripted
 
 ROUTE = Route("shop", "web", "web-1", 8080, ("uid", 0))
@@ -142,7 +142,7 @@ def test_a_token_that_is_refused_is_not_taken_for_a_blocked_way(ask):
     for before in (None, Answer(0, 200, forwarded="the proxy may not be used")):
         answer = ask(refused, refused, before=before)
         assert answer.problem.startswith("the server rejects the credentials: Unauthorized, using")
-        assert answer.shut_out
+        assert answer.credentials_rejected
 
 
 def test_a_401_from_an_app_that_is_an_api_server_itself_is_its_own(ask, stack):

@@ -4,11 +4,11 @@ import contextlib
 
 import pytest
 
-from ciwait.kube.asking.log_search import search_log
-from ciwait.kube.client import Client
-from ciwait.kube.reader import Reader
-from ciwait.kube.transport import connect
-from ciwait.model.options import Connection
+from ciwait.kube.auth.login import connect
+from ciwait.kube.watch.client import Client
+from ciwait.kube.watch.reader import Reader
+from ciwait.logs.search import search_log
+from ciwait.model.plan import Connection
 from ciwait.model.questions import LogSearch
 
 SEARCH = LogSearch("shop", "web", "uid", "app", 0, False, ("failed",))
@@ -47,7 +47,12 @@ def test_a_read_that_is_cut_short_is_resumed_from_before_its_last_line(search):
     assert (scan.complete_at, scan.last_lines) == (7, ("starting",))
 
 
-@pytest.mark.parametrize(("version", "shut_out"), [(401, True), (200, False)])
-def test_a_401_is_about_the_token_only_if_the_server_itself_says_so(search, version, shut_out):
+@pytest.mark.parametrize(("version", "credentials_rejected"), [(401, True), (200, False)])
+def test_a_401_is_about_the_token_only_if_the_server_itself_says_so(
+    search, version, credentials_rejected
+):
     scan = search(lambda request: request.answer(401 if "/log" in request.path else version))
-    assert (scan.shut_out, "rejects the credentials" in scan.problem) == (shut_out, shut_out)
+    assert (scan.credentials_rejected, "rejects the credentials" in scan.problem) == (
+        credentials_rejected,
+        credentials_rejected,
+    )

@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
-from ciwait.kube.asking import exchange, runner
-from ciwait.kube.asking.runner import RunnerTransport, ask_from_runner
-from ciwait.kube.client import Client
 from ciwait.model.questions import Get
+from ciwait.probes import exchange
+from ciwait.probes import url as runner
+from ciwait.probes.url import UrlClient
 from tests.kube.servers import Proxy, Scripted
 from tests.support.runner import COMMAND, Runner
 
@@ -24,7 +24,7 @@ def app(stack):
 
 
 def ask(url, environ=None, **options):
-    return ask_from_runner(Get(url, **options), Client(RunnerTransport(environ or {}), lambda: 0))
+    return UrlClient(environ or {}).ask(Get(url, **options), 0)
 
 
 def redirect(to):

@@ -1,6 +1,6 @@
 import pytest
 
-from ciwait.kube.logins.protocol import PluginFlags
+from ciwait.kube.auth.logins.protocol import PluginFlags
 
 
 @pytest.mark.parametrize("role", [["-r", "deployer"], ["-r=deployer"], ["--role", "deployer"]])

@@ -2,11 +2,10 @@
 
 import pytest
 
-from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.assessment import Assessment, Fault, Finding, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.verdict import waiting
 from ciwait.rules.policy.patience import has_fault_of_its_own, retries_soon, weigh_faults
 from tests.support.statuses import below, container, ended, failed_attempts, obj, pod
 from tests.support.world import START

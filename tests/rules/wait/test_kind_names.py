@@ -2,9 +2,10 @@
 
 import pytest
 
-from ciwait.model.kinds import Kind
+from ciwait.kube.discovery import status_schema_in
+from ciwait.model.kinds import Catalog, Kind
 from ciwait.model.plan import Resource, Wait
-from ciwait.rules.wait.kind_names import Catalog, candidates, status_schema_in, unknown_kind
+from ciwait.rules.wait.kind_names import candidates, unknown_kind
 
 KINDS = (
     Kind("Certificate", "cert-manager.io", "v1", "certificates", aliases=("cert",)),

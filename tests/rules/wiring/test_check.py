@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, ready
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.verdict import ready
 from ciwait.rules.scene import RunFacts, Scene
 from ciwait.rules.wiring.check import with_wiring
 from tests.rules.test_any_shape import ODD, slots

@@ -7,7 +7,7 @@ yields the seconds to pause. A `ClusterError` that it raises is posted as a refu
 from itertools import count
 from typing import NamedTuple
 
-from ciwait.kube.updates import Loaded, Refused, Trouble
+from ciwait.kube.watch.updates import Loaded, Refused, Trouble
 from ciwait.model.errors import ClusterError, Unreachable, status_of
 from tests.support.virtual.objects import NAMESPACE
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ciwait.kube.asking.log_search import Scanner
-from ciwait.kube.asking.read import QuestionRead
-from ciwait.kube.updates import Loaded
+from ciwait.kube.watch.updates import Loaded
+from ciwait.logs.search import Scanner
 from ciwait.model.errors import status_of
 from ciwait.model.questions import Answer, LogScan, LogSearch
+from ciwait.probes.reads import QuestionRead
 from tests.support.pods import container_id
 from tests.support.virtual.api import LATENCY, serves
 
@@ -22,8 +22,8 @@ def question(reading, read):
     at, cluster = reading.api.clock.now(), reading.cluster
     if isinstance(read.question, LogSearch):
         answer = yield from _search(reading, read, at)
-    elif read.question.route and (problem := _why_shut_out(cluster)):
-        answer = Answer(at, problem=problem, shut_out=True)
+    elif read.question.route and (problem := _why_rejected(cluster)):
+        answer = Answer(at, problem=problem, credentials_rejected=True)
         yield LATENCY
     else:
         answer = Answer(at, **cluster.app(read.question))
@@ -31,7 +31,7 @@ def question(reading, read):
     reading.post(Loaded(answer, at))
 
 
-def _why_shut_out(cluster):
+def _why_rejected(cluster):
     error = cluster.faults.error_for("version")
     return f"the server rejects the credentials: {error}" if status_of(error) == 401 else ""
 
@@ -39,8 +39,8 @@ def _why_shut_out(cluster):
 def _search(reading, read, at):
     cluster, search, before = reading.cluster, read.question, read.before or LogScan(at)
     yield LATENCY
-    if problem := _why_shut_out(cluster):
-        return replace(before, at=at, problem=problem, shut_out=True)
+    if problem := _why_rejected(cluster):
+        return replace(before, at=at, problem=problem, credentials_rejected=True)
     if error := cluster.faults.error_for("logs"):
         status = status_of(error)
         return LogScan(at, problem=str(error), denied=status == 403, is_gone=status == 404)

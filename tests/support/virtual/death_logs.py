@@ -1,11 +1,11 @@
 """How a virtual cluster answers for the log of a run that has died."""
 
-from ciwait.kube.death_log import LINES, DeathLogRead
+from ciwait.logs.crashed_run import LINES, CrashedRunRead
 from tests.support.container_logs import container_statuses
 from tests.support.virtual.api import serves
 
 
-@serves(DeathLogRead)
+@serves(CrashedRunRead)
 def death_log(reading, read):
     run, cluster = read.of, reading.cluster
 

@@ -3,18 +3,17 @@
 import re
 from functools import reduce
 
+from ciwait.engine.explaining.side_reads import Lookup
 from ciwait.expr.selectors import parse_selector
-from ciwait.kube.client import UNREADY_POD_NAMES
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
-from ciwait.kube.feed import Feed
-from ciwait.kube.logs import ExcerptRead, Follower, RunLogRead, excerpt_of, wanted_lines
-from ciwait.kube.lookup import Lookup
-from ciwait.kube.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
+from ciwait.kube.watch.feed import Feed
+from ciwait.kube.watch.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
+from ciwait.logs.follow import Follower
+from ciwait.logs.read import ExcerptRead, RunLogRead, excerpt_of, wanted_lines
 from ciwait.model.errors import ApiError, TooMany
-from ciwait.model.kinds import POD
+from ciwait.model.kinds import Catalog
 from ciwait.model.parse import parse_object
 from ciwait.model.query import LogExcerpt
-from ciwait.rules.wait.kind_names import Catalog
 from tests.support.container_logs import container_statuses
 from tests.support.virtual.api import LATENCY, RETRY, serves
 from tests.support.virtual.objects import clone
@@ -37,12 +36,10 @@ def status_schema(reading, read):
 @serves(Feed)
 def feed(reading, read):
     query, cluster, options = read.query, reading.cluster, read.options
-    subject = _stored_kind(query).name
+    subject = query.kind.name
 
     def listed():
-        if error := cluster.faults.error_for(query.kind.name):
-            raise error
-        if _stored_kind(query) not in cluster.kinds:
+        if query.kind not in cluster.kinds:
             raise ApiError(404, "the server could not find the requested resource")
         return [_parsed(obj, query) for obj in cluster.stored(subject) if _matches(obj, query)]
 
@@ -73,7 +70,7 @@ class _Watch:
     """Changes queue up while it is not open, as they do in a server's history."""
 
     def __init__(self, reading, query):
-        self.subject = _stored_kind(query).name
+        self.subject = query.kind.name
         self.is_open = self.broken = self.frozen = False
         self._reading, self._cluster, self._query = reading, reading.cluster, query
         self._unsent, self._last_due = [], 0
@@ -113,13 +110,7 @@ class _Watch:
             self._unsent = []
 
 
-def _stored_kind(query):
-    return POD if query.kind == UNREADY_POD_NAMES else query.kind
-
-
 def _parsed(obj, query):
-    if query.kind == UNREADY_POD_NAMES:
-        return parse_object({"metadata": {"name": obj["metadata"]["name"]}})
     return parse_object(clone(obj), whole=query.whole)
 
 
@@ -129,7 +120,6 @@ def _matches(obj, query):
         obj["apiVersion"].rpartition("/")[0] == query.kind.group
         and query.namespace in ("", metadata.get("namespace"))
         and query.name in ("", metadata["name"])
-        and not (query.kind == UNREADY_POD_NAMES and parse_object(obj).ready)
         and parse_selector(query.labels).matches(metadata.get("labels", {}))
         and all(
             (_field(obj, path) == value) == (operator != "!=")

@@ -102,7 +102,7 @@ class VirtualRun(Run):
     def _conclude(self, loop):
         problems = ()
         try:
-            result = loop.wait(lambda: None)
+            result = loop.wait()
         except InputError as error:
             result, problems = "invalid", error.problems
         waits, code, clock = loop.close(), EXIT_CODES[result], self._clock

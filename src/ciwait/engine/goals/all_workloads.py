@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from ciwait.config.skips import is_skipped
-from ciwait.engine.goals.added_waits import AddedWaits
 from ciwait.engine.goals.goal import Goal, Look
+from ciwait.engine.goals.release_waits import ReleaseWaits
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
-from ciwait.model.words import counted, some
+from ciwait.model.text import counted, some
+from ciwait.release.members import Provenance
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.matching import why_left_out
 
@@ -22,7 +23,7 @@ _MOST_NAMED = 20
 class AllWorkloads(Goal):
     only_adds_waits = True
 
-    def __init__(self, template: Wait, skips: Sequence[str], added: AddedWaits) -> None:
+    def __init__(self, template: Wait, skips: Sequence[str], added: ReleaseWaits) -> None:
         self._template, self._skips, self._added = template, skips, added
 
     def assess(self, look: Look) -> Assessment:
@@ -39,7 +40,7 @@ class AllWorkloads(Goal):
             return no_workloads(self.query, but)
         if not look.snapshot.loading:
             for obj in kept:
-                self._added.add_found(obj, self._template, look)
+                self._added.add_found(obj, Provenance.FOUND, self._template, look)
         return Assessment("ready", f"--all found {counted(len(kept), 'workload')}{but}")
 
     def depends_on(self, query: Query) -> bool:

@@ -1,23 +1,34 @@
-"""Which goal each wait of a plan has. Most runs need few of them, so each is imported late."""
+"""Which goal each wait of a plan has."""
 
 from collections.abc import Mapping
 from functools import partial
 
 from ciwait.cache.cluster import Cluster
 from ciwait.engine.deploy import Deploy
-from ciwait.engine.goals.added_waits import AddedWaits
-from ciwait.engine.goals.goal import Goal, GoalOf
+from ciwait.engine.goals.all_workloads import AllWorkloads
+from ciwait.engine.goals.command_changes import CommandChanges
+from ciwait.engine.goals.deferred_waits import DeferredWaits
+from ciwait.engine.goals.goal import Goal, GoalOf, Look
+from ciwait.engine.goals.helm_release import HelmRelease
 from ciwait.engine.goals.objects import Objects
+from ciwait.engine.goals.release_changes import ReleaseChanges
+from ciwait.engine.goals.release_waits import ReleaseWaits
+from ciwait.model.assessment import Assessment
 from ciwait.model.kinds import DEPLOYMENT
 from ciwait.model.plan import Plan, Resource, Url, Wait
+from ciwait.model.query import Query
+from ciwait.release.members import Provenance, ReleaseMember
+from ciwait.rules.app_checks.http import assess_url
 
 
 class Goals:
     def __init__(self, plan: Plan, clusters: Mapping[str | None, Cluster], deploy: Deploy) -> None:
         self._plan, self._clusters, self._deploy = plan, clusters, deploy
-        self._added = {
-            context: AddedWaits(_awaited_by_name(plan, clusters, context)) for context in clusters
-        }
+        self._added = ReleaseWaits(
+            ReleaseMember.named_by(wait, cluster.context, cluster.namespace, Provenance.NAMED)
+            for wait in plan.waits
+            if wait.goal == "ready" and (cluster := clusters[wait.context])
+        )
 
     def first(self) -> list[tuple[Wait, GoalOf]]:
         """The waits that a run begins with."""
@@ -35,37 +46,25 @@ class Goals:
 
     def of(self, wait: Wait) -> Goal:
         if wait.is_for_a_release:
-            added, namespace = self._added[wait.context], self._clusters[wait.context].namespace
-            from ciwait.engine.goals.release import HelmRelease
-
+            added, namespace = self._added, self._clusters[wait.context].namespace
             return HelmRelease(wait, self._plan.skips, added, namespace, self._deploy)
         if isinstance(wait.resource, Url):
-            from ciwait.engine.goals.url import UrlAnswers
-
             return UrlAnswers(wait, wait.resource)
         return Objects(wait)
 
     def _all_workloads(self, template: Wait) -> Goal:
-        from ciwait.engine.goals.all_workloads import AllWorkloads
-
-        return AllWorkloads(template, self._plan.skips, self._added[template.context])
+        return AllWorkloads(template, self._plan.skips, self._added)
 
     def _deferred_waits(self, watch: Wait) -> Goal:
         waits = [w for w in self._plan.waits if w.context == watch.context and not w.skip]
-        from ciwait.engine.goals.deferred_waits import DeferredWaits
-
         return DeferredWaits(waits, self._deploy)
 
     def _changes(self, template: Wait, watch: Wait) -> Goal:
-        plan, added = self._plan, self._added[watch.context]
+        plan, added = self._plan, self._added
         assert plan.command
         if template.is_for_a_release:
-            from ciwait.engine.goals.release_changes import ReleaseChanges
-
             namespace = self._clusters[watch.context].namespace
             return ReleaseChanges(template, plan.skips, added, self._deploy, namespace)
-        from ciwait.engine.goals.command_changes import CommandChanges
-
         return CommandChanges(template, plan.skips, added, self._deploy, all=plan.command.all)
 
 
@@ -83,12 +82,12 @@ def _watching(like: Wait) -> Wait:
     )
 
 
-def _awaited_by_name(
-    plan: Plan, clusters: Mapping[str | None, Cluster], context: str | None
-) -> set[tuple[str, str]]:
-    return {
-        (wait.namespace or cluster.namespace, f"{wait.resource.kind}/{wait.resource.name}")
-        for wait in plan.waits
-        if wait.goal == "ready"
-        and (cluster := clusters[wait.context]).context == clusters[context].context
-    }
+class UrlAnswers(Goal):
+    def __init__(self, wait: Wait, url: Url) -> None:
+        self._wait, self._url = wait, url
+
+    def assess(self, look: Look) -> Assessment:
+        return assess_url(self._url, self._wait, look.scene)
+
+    def depends_on(self, query: Query) -> bool:
+        return False

@@ -5,28 +5,30 @@ from functools import partial
 
 from ciwait.config.skips import is_skipped
 from ciwait.engine.deploy import Deploy
-from ciwait.engine.goals.added_waits import AddedWaits, wait_for
 from ciwait.engine.goals.all_workloads import WORKLOAD_KINDS, no_workloads, place_of
-from ciwait.engine.goals.changed_object import ChangedObject
 from ciwait.engine.goals.command_watch import CommandWatch
 from ciwait.engine.goals.goal import Look
-from ciwait.model.assessment import Assessment
+from ciwait.engine.goals.objects import Objects
+from ciwait.engine.goals.release_waits import ReleaseWaits, wait_for
+from ciwait.model.assessment import Assessment, deaths, merge
+from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials
 from ciwait.model.kinds import CRON_JOB, POD, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
+from ciwait.model.pods import is_workload
 from ciwait.model.query import Query
-from ciwait.model.words import counted
-from ciwait.model.workloads import is_workload
-from ciwait.rules.kinds.helm_hooks import is_helm_hook
-from ciwait.rules.memory import FirstValue
-from ciwait.rules.objects.readiness import readiness
-from ciwait.rules.wait.assess import query_for
-from ciwait.rules.wait.changes import (
+from ciwait.model.text import counted
+from ciwait.release.changes import (
     Baseline,
     is_controlled,
     of_the_same_releases,
 )
+from ciwait.release.members import Provenance
+from ciwait.rules.kinds.record import is_helm_hook
+from ciwait.rules.objects.readiness import readiness
+from ciwait.rules.scene import FirstValue
+from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.matching import why_left_out
 from ciwait.rules.wait.one_object import examine
 
@@ -41,11 +43,18 @@ _TRAFFIC = (
 _MOST_NEIGHBOURS = 10
 _SETTLING = 2
 _CHANGED_AT = FirstValue[float]()
+_LATE_NEWS = 1
 
 
 class CommandChanges(CommandWatch):
     def __init__(
-        self, template: Wait, skips: Sequence[str], added: AddedWaits, deploy: Deploy, *, all: bool
+        self,
+        template: Wait,
+        skips: Sequence[str],
+        added: ReleaseWaits,
+        deploy: Deploy,
+        *,
+        all: bool,
     ) -> None:
         """`all`: once the command has ended, what it left as it was is judged too."""
         super().__init__(deploy)
@@ -140,8 +149,44 @@ class CommandChanges(CommandWatch):
     def _add(self, objects: Sequence[Obj], look: Look) -> None:
         for obj in sorted(objects, key=lambda obj: (obj.namespace, obj.ref)):
             goal = partial(ChangedObject, deploy=self._deploy, is_hook=is_helm_hook(obj))
-            self._added.add_found(obj, self._template, look, goal)
+            self._added.add_found(obj, Provenance.OBSERVED, self._template, look, goal)
 
 
 def _served(names: Sequence[tuple[str, str]], look: Look) -> list[Kind]:
     return [kind for name in names if (kind := look.snapshot.kind_of(*name))]
+
+
+class ChangedObject(Objects):
+    def __init__(self, wait: Wait, deploy: Deploy, *, is_hook: bool) -> None:
+        super().__init__(wait)
+        self._deploy, self._is_hook = deploy, is_hook
+        self._at_fault: Assessment | None = None  # the last one with faults, while it was there
+
+    def assess(self, look: Look) -> Assessment | None:
+        assessment = super().assess(look)
+        if assessment is None or look.snapshot.loading:
+            return assessment
+        if assessment.cause == Cause.RESULT_UNKNOWN:
+            return self._once_deleted(assessment, look.now)
+        has_died = self._at_fault and deaths(self._at_fault.faults)
+        if assessment.state == "ready":
+            self._at_fault = None
+        elif deaths(assessment.faults) or (assessment.faults and not has_died):
+            self._at_fault = assessment
+        return assessment
+
+    def _once_deleted(self, unknown: Assessment, now: float) -> Assessment:
+        """Helm deletes hooks, and uninstalls a first release that fails."""
+        if self._at_fault and self._deploy.has_failed:
+            fault = merge(fault for _, fault in self._at_fault.faults)[0][0]
+            message = f"{fault.summary}, and the command then deleted it"
+            return Assessment("failed", message, fault.cause, findings=self._at_fault.findings)
+        if self._at_fault and self._deploy.is_under_way:
+            return Assessment("absent", "deleted while it was at fault", Cause.NOT_FOUND)
+        if self._is_hook:
+            return Assessment("skipped", "deleted by Helm, whose exit status covers it")
+        by_the_command = now < self._deploy.ended_at + _LATE_NEWS
+        if by_the_command and unknown.state == "absent" and not self._at_fault:
+            warning = "not checked: it was deleted while the command ran"
+            return Assessment("skipped", "gone", warnings=(warning,))
+        return unknown

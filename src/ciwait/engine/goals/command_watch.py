@@ -8,7 +8,7 @@ from ciwait.engine.goals.goal import Goal, Look
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
-from ciwait.rules.wait.changes import Baseline
+from ciwait.release.changes import Baseline
 
 DONE = Assessment("ready", "")
 _WATCHING = Assessment("waiting", "watching the cluster until the command ends")

@@ -12,11 +12,11 @@ from ciwait.model.assessment import Assessment
 from ciwait.model.kinds import JOB, POD, WORKLOADS, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import NO_CLUSTER, Wait
+from ciwait.model.pods import is_workload
 from ciwait.model.query import Query
-from ciwait.model.workloads import is_workload
+from ciwait.release.changes import Baseline
 from ciwait.rules.kinds.table import is_custom, pods_of
 from ciwait.rules.wait.assess import query_for
-from ciwait.rules.wait.changes import Baseline
 from ciwait.rules.wait.kind_names import candidates, known_without_discovery
 
 

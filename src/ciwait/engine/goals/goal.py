@@ -1,6 +1,7 @@
 """What a wait is for. A goal gives an assessment, and may add waits of its own."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import inf
 from typing import Protocol
 
@@ -8,7 +9,8 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
-from ciwait.model.immutable import immutable
+from ciwait.model.causes import Cause
+from ciwait.model.errors import ApiError, ClusterError, status_of
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
@@ -16,7 +18,7 @@ from ciwait.model.secrets import SecretValues
 from ciwait.rules.scene import Scene
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Look:
     """All that one judgement of a goal may use."""
 
@@ -50,3 +52,17 @@ GoalOf = Callable[[Wait], Goal]
 class AddWait(Protocol):
     def __call__(self, wait: Wait, goal_of: GoalOf | None = None) -> Life:
         """It gets a name that no other wait has, and by default the goal of a planned wait."""
+
+
+def refusal(error: Exception, forbidden: str) -> Assessment:
+    if not isinstance(error, ClusterError):
+        raise error
+    if status_of(error) == 403:
+        return Assessment("denied", f"{forbidden}: {error}", Cause.FORBIDDEN)
+    if not isinstance(error, ApiError):
+        return Assessment("denied", str(error), Cause.CREDENTIALS)
+    if error.status == 401:
+        message = f"the server rejects the credentials: {error}"
+        return Assessment("denied", message, Cause.CREDENTIALS)
+    message = f"the server answered {error.status}: {error}"
+    return Assessment("denied", message, Cause.REQUEST_REFUSED)

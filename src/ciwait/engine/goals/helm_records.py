@@ -1,11 +1,10 @@
 """Reads the records of one Helm release. Of its Secrets, only those that matter are read whole."""
 
-from ciwait.config.helm_record import UnreadableRecord, read_record
 from ciwait.engine.goals.goal import Look
-from ciwait.model.helm import HelmRevision
 from ciwait.model.kinds import CONFIG_MAP, SECRET
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
+from ciwait.release.helm_record import HelmRevision, UnreadableRecord, read_record
 
 
 class RecordsDenied(Exception):

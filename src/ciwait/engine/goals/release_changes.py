@@ -4,28 +4,32 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ciwait.config.helm_record import UnreadableRecord
-from ciwait.config.release import for_health_alone, read_templates
 from ciwait.engine.deploy import Deploy
-from ciwait.engine.goals.added_waits import AddedWaits
 from ciwait.engine.goals.command_changes import CommandChanges
 from ciwait.engine.goals.command_watch import DONE
 from ciwait.engine.goals.goal import Look
 from ciwait.engine.goals.helm_records import HelmRecords, RecordsDenied
+from ciwait.engine.goals.release_waits import ReleaseWaits
 from ciwait.model.assessment import Assessment
 from ciwait.model.errors import InputError
-from ciwait.model.helm import Rendered
 from ciwait.model.kinds import CONFIG_MAP, SECRET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import HELM_RELEASE, Wait
 from ciwait.model.query import Query
-from ciwait.rules.kinds.helm_hooks import is_helm_hook
-from ciwait.rules.wait.changes import Baseline, helm_release_of
+from ciwait.release.changes import Baseline, helm_release_of
+from ciwait.release.helm_record import Rendered, UnreadableRecord
+from ciwait.release.helm_templates import for_health_alone, read_templates
+from ciwait.rules.kinds.record import is_helm_hook
 
 
 class ReleaseChanges(CommandChanges):
     def __init__(
-        self, release: Wait, skips: Sequence[str], added: AddedWaits, deploy: Deploy, namespace: str
+        self,
+        release: Wait,
+        skips: Sequence[str],
+        added: ReleaseWaits,
+        deploy: Deploy,
+        namespace: str,
     ) -> None:
         """`namespace`: the context's."""
         template = replace(for_health_alone(release), resource=HELM_RELEASE)

@@ -1,14 +1,14 @@
 """Readiness of custom resources: a rule per family, and a general one for the rest."""
 
+from ciwait.model.assessment import Verdict
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text
-from ciwait.model.verdict import Verdict
 from ciwait.rules.custom import addons, argo, flagger, strimzi
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.gitops_revisions import applied_revision
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import IfReported, Rule
+from ciwait.rules.custom.signals import Known
 
 __all__ = [
     "Known",

@@ -1,12 +1,16 @@
 """Cluster add-ons whose rule depends on the spec, or on another object."""
 
-from ciwait.model.objects import Obj
-from ciwait.model.shapes import as_map, as_text, dig
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known_facts import Known
-from ciwait.rules.custom.rule_builders import gave_up, no_field, reported, static
-from ciwait.rules.custom.signals import NO_STATUS
+from ciwait.model.assessment import Verdict, ready, waiting
+from ciwait.model.causes import Cause
+from ciwait.model.objects import Obj, read_conditions
+from ciwait.model.shapes import Json, as_map, as_maps, as_number, as_text, dig
+from ciwait.rules.custom.conditions import condition_signals
+from ciwait.rules.custom.general import judge_general, subject_of
+from ciwait.rules.custom.rule_builders import conditions, gave_up, no_field, reported, static
+from ciwait.rules.custom.signals import NO_STATUS, Known, held_by
+
+_PREFIX = "autoscaling.keda.sh/"
+_OFF = ("false", "f", "0")  # KEDA takes any other value, even a misspelt one, to mean a pause
 
 
 def helm_chart(obj: Obj, known: Known) -> Verdict:
@@ -53,3 +57,65 @@ def telemetry_collector(obj: Obj, known: Known) -> Verdict:
         note = "this operator does not say whether its pods are ready; its DaemonSet does"
         return ready("its controller has acted on it", note=note)
     return judge_general(obj, known)
+
+
+def judge_route(obj: Obj, known: Known) -> Verdict:
+    reports = [
+        (_parent(as_map(item.get("parentRef")), obj), read_conditions(item.get("conditions")))
+        for item in as_maps(obj.status.get("parents"))
+    ]
+    # Going by the spec ignores reports that a controller left behind for a former parent.
+    parents = [_parent(item, obj) for item in as_maps(obj.spec.get("parentRefs"))]
+    parents = parents or [parent for parent, _ in reports]
+    if not parents:
+        return waiting("no parent has accepted it yet") if obj.status else NO_STATUS
+    for parent in parents:
+        found = [item for name, items in reports if _covers(name, parent) for item in items]
+        label = "/".join(filter(None, parent[1:]))
+        if against := [
+            signal._replace(text=f"{label}: {signal.text}")
+            for signal in condition_signals(found, subject_of(obj, known))
+            if not signal.ok
+        ]:
+            return held_by(against)
+        if not any(item.type == "Accepted" and item.true for item in found):
+            return waiting(f"{label} has not accepted it yet")
+    return ready(f"accepted by {', '.join(dict.fromkeys(parent[1] for parent in parents))}")
+
+
+def _parent(reference: Json, route: Obj) -> tuple[str, str, str]:
+    namespace = as_text(reference.get("namespace")) or route.namespace
+    return namespace, as_text(reference.get("name")), as_text(reference.get("sectionName"))
+
+
+def _covers(reported: tuple[str, str, str], parent: tuple[str, str, str]) -> bool:
+    """Controllers differ on whether they repeat the listener's name and the namespace."""
+    return all(a == b or not a or not b for a, b in zip(reported, parent, strict=True))
+
+
+def judge_scaler(obj: Obj, known: Known) -> Verdict:
+    pinned = obj.annotations.get(f"{_PREFIX}paused-replicas")
+    if obj.status and (pinned is not None or _is_on(obj, "paused")):
+        return _judge_paused(obj, as_number(pinned), known)
+    if obj.has("Paused") and (_is_on(obj, "paused-scale-in") or _is_on(obj, "paused-scale-out")):
+        verdict = conditions("Ready", unless=["Fallback"])(obj, known)
+        warning = "its scaling is paused in one direction"
+        return ready(verdict.message, warning=warning) if verdict.state == "ready" else verdict
+    # With no annotation left, `Paused` means that KEDA has yet to resume.
+    return conditions("Ready", unless=["Paused", "Fallback"])(obj, known)
+
+
+def _is_on(obj: Obj, annotation: str) -> bool:
+    return obj.annotations.get(_PREFIX + annotation, "false").lower() not in _OFF
+
+
+def _judge_paused(obj: Obj, pinned: int | None, known: Known) -> Verdict:
+    """KEDA stops checking its triggers, so `Ready` may stay Unknown and `Fallback` true."""
+    if (readiness := obj.condition("Ready")) and readiness.false:
+        return waiting(str(readiness))
+    # Older versions have only the count, and no condition.
+    paused, count = obj.condition("Paused"), as_number(obj.status.get("pausedReplicaCount"))
+    behind = (paused and not paused.true) or (None not in (pinned, count) and pinned != count)
+    if behind and known.check_generation:
+        return waiting("KEDA has not yet made the pause that was asked for", Cause.STALE_STATUS)
+    return ready("paused, as asked", warning="it is paused, so KEDA does not scale it")

@@ -1,13 +1,12 @@
 """Argo CD's Application, Argo Rollouts' Rollout and Argo Workflows' CronWorkflow."""
 
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.fields import detail_of
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import gave_up, static
-from ciwait.rules.custom.signals import NO_STATUS
+from ciwait.rules.custom.signals import NO_STATUS, Known
 
 _WORKLOAD_GENERATION = "rollout.argoproj.io/workload-generation"
 _DEEPEST = 20

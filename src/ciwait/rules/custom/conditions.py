@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, read_conditions
 from ciwait.model.shapes import Json, as_map, as_text
-from ciwait.rules.custom.grammar import is_guess
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
 from ciwait.rules.custom.vocabulary import (
     ADVERSE,
@@ -14,6 +13,7 @@ from ciwait.rules.custom.vocabulary import (
     POSITIVE,
     Tone,
     gave_up_in,
+    is_guess,
     tone_of,
     word_set,
     words_of,

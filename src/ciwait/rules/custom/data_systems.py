@@ -1,13 +1,12 @@
 """PostgreSQL, the Elastic stack, Flink and Spark."""
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, dig
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import all_of, caught_up, counted, state, static
-from ciwait.rules.custom.signals import NO_STATUS
+from ciwait.rules.custom.signals import NO_STATUS, Known
 
 
 def postgres_cluster(obj: Obj, known: Known) -> Verdict:

@@ -9,12 +9,12 @@ from ciwait.rules.custom import (
     data_systems,
     flagger,
     flux,
-    gateway,
-    keda,
     openshift,
     operators,
     strimzi,
 )
+from ciwait.rules.custom import addons as gateway
+from ciwait.rules.custom import addons as keda
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.rule_builders import (
     IfReported,

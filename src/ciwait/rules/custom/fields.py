@@ -4,9 +4,17 @@ from collections.abc import Iterator
 
 from ciwait.model.causes import Cause
 from ciwait.model.shapes import Json, as_number, as_text, dig
-from ciwait.rules.custom.grammar import is_guess, is_outcome
 from ciwait.rules.custom.signals import Signal, Subject, Weight, stale
-from ciwait.rules.custom.vocabulary import ADVERSE, OPERATIONS, Tone, tone_of, word_set, words_of
+from ciwait.rules.custom.vocabulary import (
+    ADVERSE,
+    OPERATIONS,
+    Tone,
+    is_guess,
+    is_outcome,
+    tone_of,
+    word_set,
+    words_of,
+)
 
 _STATE_NAMES = word_set("phase state status health result verdict")
 # The others often hold a state, but never the main one.

@@ -5,14 +5,13 @@ per analysis interval. Until it has, the phase is the previous release's.
 """
 
 from ciwait.expr.duration import format_duration, parse_duration
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.errors import BadValue
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_text, dig
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.general import pause_signals
-from ciwait.rules.custom.known_facts import Known
-from ciwait.rules.custom.signals import NO_STATUS, held_by
+from ciwait.rules.custom.signals import NO_STATUS, Known, held_by
 
 _RESULTS = ("Initialized", "Succeeded", "Failed")
 # Flagger finishes these before it looks for a newer revision.

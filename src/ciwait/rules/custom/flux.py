@@ -1,12 +1,12 @@
 """Flux's kinds."""
 
+from ciwait.model.assessment import Verdict, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_text, dig
-from ciwait.model.verdict import Verdict, waiting
 from ciwait.rules.custom.general import judge_general, pause_signals
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import despite, static
+from ciwait.rules.custom.signals import Known
 
 # A request to force or reset a release counts only together with this one.
 _REQUEST = "reconcile.fluxcd.io/requestedAt"

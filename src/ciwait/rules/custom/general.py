@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.shapes import Json, as_maps, as_number, as_text, as_time
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.conditions import (
     all_abnormal,
     condition_signals,
@@ -22,9 +22,9 @@ from ciwait.rules.custom.fields import (
     names_a_state,
     plain_word,
 )
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.signals import (
     NO_STATUS,
+    Known,
     Signal,
     Subject,
     Weight,

@@ -1,13 +1,12 @@
 """OpenShift's own kinds, and the Operator Lifecycle Manager's."""
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.custom.general import pause_signals
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import counted, gave_up, static
-from ciwait.rules.custom.signals import NO_STATUS, held_by
+from ciwait.rules.custom.signals import NO_STATUS, Known, held_by
 
 
 def subscription(obj: Obj, known: Known) -> Verdict:

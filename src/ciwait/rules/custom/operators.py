@@ -1,13 +1,12 @@
 """Other kinds that need a few lines more than the family table can say."""
 
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, as_number, as_text, dig
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.fields import detail_of
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import conditions, static
-from ciwait.rules.custom.signals import NO_STATUS, generation_to_check, held_by, stale
+from ciwait.rules.custom.signals import NO_STATUS, Known, generation_to_check, held_by, stale
 
 _GLOO_STATES = {"0": "Pending", "1": "Accepted", "2": "Rejected", "3": "Warning"}
 _NO_TARGET = ("SecretMissing", "SecretDeleted", "ResourceMissing", "ResourceDeleted")

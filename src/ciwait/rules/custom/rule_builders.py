@@ -1,18 +1,16 @@
 """The pieces that a line of the family table is built from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_text, dig
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.custom.fields import detail_of
 from ciwait.rules.custom.general import judge_general, pause_signals, status_signals, subject_of
-from ciwait.rules.custom.known_facts import Known
-from ciwait.rules.custom.signals import NO_STATUS, Weight, held_by, listed, objections, stale
+from ciwait.rules.custom.signals import NO_STATUS, Known, Weight, held_by, listed, objections, stale
 
 Rule = Callable[[Obj, Known], Verdict]
 
@@ -28,7 +26,7 @@ def static(obj: Obj, known: Known) -> Verdict:
     return ready("exists", warning="it is suspended" if pause_signals(obj) else "")
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class IfReported:
     """For kinds that only some installations report on: a new object gets a moment to hear."""
 

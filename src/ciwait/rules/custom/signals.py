@@ -1,19 +1,33 @@
 """One thing that a status says for or against readiness, and how such things add up."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from ciwait.model.assessment import Verdict, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
-from ciwait.model.verdict import Verdict, waiting
-from ciwait.model.words import and_more
-from ciwait.rules.custom.known_facts import Known
+from ciwait.model.text import and_more
 
 NO_STATUS = waiting("its controller has not written a status yet", Cause.NO_STATUS)
 
 _MOST_SHOWN = 3
 _LONGEST = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """Times are the API server's, in Unix seconds, and None offline."""
+
+    check_generation: bool = True
+    run_started: float | None = None
+    now: float | None = None
+    first_seen: Obj | None = None  # this object as first read in the run
+    names_revision: bool = False  # the wait has `revision`
+    target: Obj | None = None  # the workload that `related` names, where it can be read
+    target_readable: bool = False  # so no `target` means that there is none
+    informational: frozenset[str] = frozenset()  # condition types that hold nothing
 
 
 class Weight(IntEnum):

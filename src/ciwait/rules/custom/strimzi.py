@@ -1,14 +1,12 @@
 """Strimzi's kinds."""
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.objects import Obj
+from ciwait.model.objects import TO_REACT, Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.model.write_times import TO_REACT
 from ciwait.rules.custom.general import judge_general, subject_of
-from ciwait.rules.custom.known_facts import Known
 from ciwait.rules.custom.rule_builders import all_of, conditions, counted, handled, static
-from ciwait.rules.custom.signals import NO_STATUS, held_by, stale
+from ciwait.rules.custom.signals import NO_STATUS, Known, held_by, stale
 
 
 def node_pool(obj: Obj, known: Known) -> Verdict:

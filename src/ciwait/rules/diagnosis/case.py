@@ -1,18 +1,17 @@
 """What the sections of a diagnosis are given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause
-from ciwait.model.immutable import immutable
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import LogExcerpt, Query
-from ciwait.rules.pods.lineage import Lineage
+from ciwait.rules.pods.revisions import Lineage
 from ciwait.rules.scene import Scene
 
 MOST_OBJECTS = 10
@@ -27,7 +26,7 @@ class Lookups(Protocol):
     def kinds(self) -> Sequence[Kind]: ...
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Case:
     wait: Wait
     query: Query
@@ -42,7 +41,7 @@ class Case:
     first_logs: Mapping[Lineage, LogExcerpt] = field(default_factory=dict)
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class AboutWait:
     case: Case
     scene: Scene
@@ -50,7 +49,7 @@ class AboutWait:
     headline: str
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class AboutFault:
     case: Case
     scene: Scene
@@ -62,7 +61,7 @@ class AboutFault:
         return self.group[0]
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class AboutHeld:
     """Objects that hold the wait, with no fault to blame."""
 

@@ -1,31 +1,71 @@
 """Why a wait did not pass, for someone who has no access to the cluster."""
 
-from collections.abc import Callable, Iterable, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from ciwait.model.assessment import Fault, merge
 from ciwait.model.causes import Cause
+from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
+from ciwait.model.query import WROTE_NOTHING
 from ciwait.model.records import Detail, Diagnosis
 from ciwait.rules.diagnosis import (
     changes,
     complaint,
     events,
-    finalizers,
-    hosts,
-    logs,
     missing_config,
     near_misses,
-    next_command,
     pod_spec,
     pods,
     scheduling,
-    storage,
     wait_state,
 )
+from ciwait.rules.diagnosis import near_misses as hosts
+from ciwait.rules.diagnosis import pods as logs
+from ciwait.rules.diagnosis import scheduling as storage
+from ciwait.rules.diagnosis import wait_state as finalizers
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
-from ciwait.rules.diagnosis.next_command import kubectl
 from ciwait.rules.scene import Scene
+
+
+def kubectl(context: str, namespace: str, *arguments: str) -> Detail:
+    words = ["kubectl"]
+    if context:
+        words += ("--context", context)
+    if namespace:
+        words += ("-n", namespace)
+    return Detail("next", shlex.join((*words, *arguments)))
+
+
+def for_a_fault(about: AboutFault) -> Iterator[Detail]:
+    fault, obj = about.fault, about.fault.obj
+    log = about.case.logs.get(fault.group)
+    if not fault.log or obj.deleting or (log and log.missing == WROTE_NOTHING and not log.lines):
+        yield _describe(about.finding.obj if obj.deleting else obj, about.case)
+        return
+    arguments = ["logs", obj.name, "-c", fault.container]
+    # By the time anyone runs it, a container that restarts has done so.
+    if fault.failures and isinstance(obj, Pod) and obj.restart_policy != "Never":
+        arguments.append("--previous")
+    yield kubectl(about.case.context, obj.namespace, *arguments)
+
+
+def for_what_holds(about: AboutHeld) -> Iterator[Detail]:
+    yield _describe(about.unready_pod or about.obj, about.case)
+
+
+def for_no_match(about: AboutWait) -> Iterator[Detail]:
+    query = about.case.query
+    labels = ["--show-labels"] if query.labels else []
+    yield kubectl(about.case.context, query.namespace, "get", query.kind.qualified, *labels)
+
+
+def _describe(obj: Obj, case: Case) -> Detail:
+    kind = case.query.kind
+    word = kind.qualified if obj.kind == kind.name and "." in kind.group else obj.kind.lower()
+    return kubectl(case.context, obj.namespace, "describe", word, obj.name)
+
 
 __all__ = ["Case", "diagnose", "kubectl"]
 
@@ -56,7 +96,7 @@ _OF_A_FAULT: Sections[AboutFault] = (
     hosts.near_services,
     storage.of_a_fault,
     events.of_a_fault,
-    next_command.for_a_fault,
+    for_a_fault,
 )
 _OF_WHAT_HOLDS: Sections[AboutHeld] = (
     wait_state.held_by,
@@ -64,11 +104,11 @@ _OF_WHAT_HOLDS: Sections[AboutHeld] = (
     finalizers.holders,
     storage.of_what_holds,
     events.of_what_holds,
-    next_command.for_what_holds,
+    for_what_holds,
 )
 _OF_NO_MATCH: Sections[AboutWait] = (
     near_misses.suggestions,
-    next_command.for_no_match,
+    for_no_match,
 )
 
 _MOST_CAUSES = 4

@@ -10,8 +10,7 @@ from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
-from ciwait.model.spelling import similar
-from ciwait.model.words import some
+from ciwait.model.text import similar, some
 from ciwait.rules.diagnosis.case import AboutFault
 from ciwait.rules.diagnosis.pod_spec import spec_of
 from ciwait.rules.wiring.config_references import DATA_FIELDS, config_references

@@ -1,18 +1,27 @@
 """What the user may have meant, when nothing matches."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, NAMESPACE, POD, SECRET, STATEFUL_SET
+from ciwait.model.kinds import (
+    DAEMON_SET,
+    DEPLOYMENT,
+    JOB,
+    NAMESPACE,
+    POD,
+    SECRET,
+    SERVICE,
+    STATEFUL_SET,
+)
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, dig
-from ciwait.model.spelling import names_instead, similar
-from ciwait.model.words import some
-from ciwait.rules.diagnosis.case import AboutWait
+from ciwait.model.text import is_typo, names_instead, similar, some
+from ciwait.rules.diagnosis.case import AboutFault, AboutWait
 from ciwait.rules.kinds.table import pods_of, rules_of_kind
 from ciwait.rules.pods.faults.admission import rejection
 from ciwait.rules.pods.revisions import OwnedPods
@@ -20,6 +29,12 @@ from ciwait.rules.scene import Scene
 
 _FEW = 5
 _MISTAKEN_FOR_EACH_OTHER = (DEPLOYMENT, STATEFUL_SET, DAEMON_SET, JOB)
+# A name of one label: before a port, in a URL, or after a word that says what it is.
+_HOST = re.compile(
+    r"(?<![\w.-])([a-z][a-z\d-]{3,62})(?=:\d{2,5}\b)"
+    r"""|(?:://|@|\b(?:lookup|host|name|address|ENOTFOUND) ["']?)([a-z][a-z\d-]{3,62})(?![\w.-])"""
+)
+_MOST_HOSTS = 20
 
 
 def suggestions(about: AboutWait) -> Iterator[Detail]:
@@ -93,3 +108,19 @@ def _labels(selector: str, neighbours: Sequence[Obj]) -> Iterator[str]:
             yield f"label {key} here is {some(similar(value, values) or values, 5)}"
         elif keys := sorted({k for o in neighbours for k, v in o.labels.items() if v == value}):
             yield f"{value} is the value of label {some(keys)}"
+
+
+def near_services(about: AboutFault) -> Iterator[Detail]:
+    log = about.case.logs.get(about.fault.group)
+    found = (
+        match[1] or match[2]
+        for line in (log.lines if log else ())
+        for match in _HOST.finditer(line)
+    )
+    if not (hosts := list(dict.fromkeys(found))[-_MOST_HOSTS:]):
+        return
+    services = about.case.lookups.find(Query(SERVICE, about.fault.obj.namespace)) or ()
+    names = [each.name for each in services]
+    for host in (host for host in hosts if host not in names):
+        if meant := next((name for name in names if is_typo(host, name)), None):
+            yield Detail("near", f"there is no Service named {host}, but there is {meant}")

@@ -1,15 +1,17 @@
-"""Which pods are concerned, and what they are doing."""
+"""Which pods are concerned, what they are doing, and what they logged."""
 
 from collections.abc import Iterator, Sequence
 
+from ciwait.logs.excerpt.choice import differ
 from ciwait.model.assessment import Fault, Finding
 from ciwait.model.pods import Pod
 from ciwait.model.records import Detail
-from ciwait.model.words import counted, some
+from ciwait.model.text import counted, some
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, Case
 from ciwait.rules.diagnosis.near_misses import rejected_below
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.pods.descriptions import describe_all
+from ciwait.rules.pods.revisions import lineage
 
 
 def affected(about: AboutFault) -> Iterator[Detail]:
@@ -42,3 +44,27 @@ def _affected(group: Sequence[Fault], finding: Finding, case: Case) -> str:
     if finding.old_ready:
         text += f"; {counted(finding.old_ready, 'old pod')} still ready"
     return text
+
+
+def first_failure(about: AboutFault) -> Iterator[Detail]:
+    """A retry often fails only on what the first attempt left behind."""
+    first = about.case.first_logs.get(lineage(about.fault))
+    last = about.case.logs.get(about.fault.group)
+    if first and first.deaths > 1:
+        gone = f"the log of the first {counted(first.deaths - 1, 'failure').removeprefix('1 ')}"
+        yield Detail(
+            "unseen", f"{gone} was gone before ciwait looked; it may have had another error"
+        )
+    if first and last and differ(first.lines, last.lines):
+        yield Detail("earlier", f"{first.pod} failed differently before", first.lines)
+
+
+def excerpt(about: AboutFault) -> Iterator[Detail]:
+    log = about.case.logs.get(about.fault.group)
+    if log is None:
+        return
+    source = f"{log.pod}, container {log.container}"
+    if log.lines:
+        yield Detail("logs", source + (", last run" if about.fault.failures else ""), log.lines)
+    else:
+        yield Detail("logs", f"{source}: {log.missing}")

@@ -1,23 +1,26 @@
-"""What an unschedulable pod asks for, beside what the nodes have."""
+"""What a pod or a claim asks for in vain, beside what the cluster has."""
 
 import re
 from collections.abc import Iterator, Sequence
 from math import pow
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import NODE
+from ciwait.model.kinds import CLAIM, NODE, STORAGE_CLASS
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
-from ciwait.model.words import counted, some
-from ciwait.rules.diagnosis.case import AboutFault
+from ciwait.model.text import counted, some
+from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, Case
+from ciwait.rules.diagnosis.complaint import claims_in_the_way
 from ciwait.rules.diagnosis.pod_spec import containers_of, spec_of
-from ciwait.rules.diagnosis.template_diff import settings
+from ciwait.rules.diagnosis.template_diff import settings, words_of
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _QUANTITY = re.compile(r"(\d{1,20}(?:\.\d{1,20})?)(?:(m)|([kKMGTPE])(i?))?")
 _IMPLAUSIBLE_CORES = 50
+_IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
+_MOST_CLAIMS = 5
 
 
 def demands(about: AboutFault) -> Iterator[Detail]:
@@ -117,3 +120,33 @@ def _number(quantity: str) -> float:
     amount, milli, prefix, binary = parts.groups()
     power = "KMGTPE".index(prefix.upper()) + 1 if prefix else 0
     return float(amount) * (0.001 if milli else 1) * pow(1024 if binary else 1000, power)
+
+
+def of_a_fault(about: AboutFault) -> Iterator[Detail]:
+    return _unbound(claims_in_the_way(about), about.case)
+
+
+def of_what_holds(about: AboutHeld) -> Iterator[Detail]:
+    is_pending = about.obj.kind == CLAIM.name and about.obj.status.get("phase") == "Pending"
+    return _unbound([about.obj] if is_pending and not about.obj.deleting else [], about.case)
+
+
+def _unbound(claims: Sequence[Obj], case: Case) -> Iterator[Detail]:
+    if not claims:
+        return
+    names = some([claim.name for claim in claims])
+    yield Detail("claims", f"{names}: not bound", tuple(map(_asks, claims[:_MOST_CLAIMS])))
+    if (classes := case.lookups.find(Query(STORAGE_CLASS))) is not None:
+        defaults = [each.name for each in classes if each.annotations.get(_IS_DEFAULT) == "true"]
+        listed = some([each.name for each in classes], 8)
+        text = f"{listed}; the default is {some(defaults) or 'not set'}"
+        yield Detail("classes", text if classes else "the cluster has no StorageClass")
+
+
+def _asks(claim: Obj) -> str:
+    size = as_text(dig(claim.spec, "resources", "requests", "storage"))
+    name, volume = (as_text(claim.spec.get(key)) for key in ("storageClassName", "volumeName"))
+    parts = [size, *words_of(claim.spec.get("accessModes"))]
+    parts += [f"storageClassName {name}" if name else "no storageClassName"]
+    parts += [f"volumeName {volume}"] if volume else []
+    return f"{claim.name} asks for {', '.join(filter(None, parts))}"

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
-from ciwait.model.words import some
+from ciwait.model.text import some
 from ciwait.rules.pods.revisions import TEMPLATE_HASH
 
 _MOST_WORDS = 400  # of a command, which can be a whole script

@@ -10,8 +10,7 @@ from ciwait.model.plan import Resource, Wait
 from ciwait.model.query import Query
 from ciwait.rules.gitops import argo_cd, flux
 from ciwait.rules.gitops.listing import Deployer, Hook, Listed, Listing
-from ciwait.rules.kinds.helm_hooks import hook_stages, is_helm_hook
-from ciwait.rules.kinds.record import LeftOut
+from ciwait.rules.kinds.record import LeftOut, hook_stages, is_helm_hook
 from ciwait.rules.scene import Scene
 
 DEPLOYERS: dict[tuple[str, str], Deployer] = {

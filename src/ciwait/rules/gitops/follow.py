@@ -3,22 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ciwait.model.assessment import Assessment, Finding, excused
+from ciwait.model.assessment import Assessment, Finding, Verdict, excused, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.model.words import and_more, some
+from ciwait.model.text import and_more, some
+from ciwait.rules.custom.gitops_revisions import applied_revision, has_moved_on, was_applied
 from ciwait.rules.gitops.children import DEPLOYERS, RUNS_ONCE, Children, is_judged
 from ciwait.rules.gitops.hooks import judge_hook
 from ciwait.rules.gitops.listing import Hook, Listing
-from ciwait.rules.gitops.replaced import why_replaced
 from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.table import is_custom
-from ciwait.rules.memory import FirstValue
 from ciwait.rules.objects.readiness import user_rule
 from ciwait.rules.pods.revisions import RECENT
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 _TO_FETCH = 180  # by default, Argo CD looks for a new commit at least this often
 _LISTED_AT = FirstValue[float]()
@@ -179,3 +177,22 @@ def _last_created(finding: Finding) -> float:
 
 def _urgency(finding: Finding) -> tuple[bool, bool]:
     return finding.verdict.state != "failed", finding.verdict.state == "ready"
+
+
+class _SeenApplied:
+    """The deployer had the wanted revision earlier in the run."""
+
+
+def why_replaced(deployer: Obj, wait: Wait, scene: Scene) -> str | None:
+    wanted = wait.revision
+    if not wanted or not (applied := applied_revision(deployer, wanted)):
+        return None
+    arrived, current = applied
+    if arrived:
+        scene.remember(_SeenApplied(), deployer.uid)
+        return None
+    seen = scene.recall(_SeenApplied, deployer.uid) is not None
+    if not (seen or was_applied(deployer, wanted)) or not has_moved_on(deployer, wanted):
+        return None
+    when = "was replaced during the run" if seen else "was synced, and has since been replaced"
+    return f"revision {wanted} {when}; it now has {current}"

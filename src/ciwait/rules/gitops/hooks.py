@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ciwait.model.assessment import Finding, excused
+from ciwait.model.assessment import Finding, Verdict, excused, failed, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
-from ciwait.model.verdict import Verdict, failed, waiting
 from ciwait.rules.gitops.listing import Hook, Listing
 from ciwait.rules.scene import Scene
 

@@ -1,10 +1,9 @@
 """What a deployer lists. A deployer is an Application, a Kustomization or a HelmRelease."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ciwait.model.immutable import immutable
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 
@@ -42,7 +41,7 @@ class HelmHooks(NamedTuple):
     release: str
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class Listing:
     """Only what the wanted revision has been applied to."""
 

@@ -1,6 +1,6 @@
 """A PersistentVolumeClaim, which may be bound only once a pod uses it."""
 
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, POD, STORAGE_CLASS
 from ciwait.model.objects import Obj
@@ -8,7 +8,6 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_text
-from ciwait.model.verdict import Verdict, failed, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.pods.faults.claims import missing_class
 from ciwait.rules.scene import Scene

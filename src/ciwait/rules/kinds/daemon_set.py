@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import Verdict, ready
 from ciwait.model.kinds import CONTROLLER_REVISION
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
-from ciwait.model.verdict import Verdict, ready
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import Replicas, status_by_replicas
 from ciwait.rules.pods.revisions import (

@@ -4,16 +4,15 @@ import re
 from collections.abc import Sequence
 
 from ciwait.expr.checks import asks_for
+from ciwait.model.assessment import Verdict, failed, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, REPLICA_SET
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import Json, as_count, as_map, as_text, dig
-from ciwait.model.verdict import Verdict, failed, waiting
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import count_replicas, status_by_replicas
-from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.pods.revisions import (
     REVISION,
@@ -24,7 +23,7 @@ from ciwait.rules.pods.revisions import (
     selected_pods,
     sort_by_revision,
 )
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene, Stretch
 
 # The controller's words, in the Progressing condition.
 _NAMED_REPLICA_SET = re.compile(r'replica ?set "([^"]+)"', re.I)

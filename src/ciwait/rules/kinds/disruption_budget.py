@@ -2,11 +2,10 @@
 
 from ciwait.expr.generation import sync_failure
 from ciwait.expr.selectors import selector_from_spec
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 

@@ -5,22 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ciwait.expr.checks import asks_for
-from ciwait.model.assessment import Fault, Finding
+from ciwait.model.assessment import Fault, Finding, Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Condition, Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
-from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.model.words import counted
-from ciwait.rules.kinds.helm_hooks import is_helm_hook
+from ciwait.model.text import counted
 from ciwait.rules.kinds.job_outlook import is_of_a_failed_index, why_it_cannot_complete
-from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
-from ciwait.rules.memory import FirstValue, Recurrence
+from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut, is_helm_hook
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, pod_faults, running
 from ciwait.rules.pods.revisions import OwnedPods, own_pods
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Recurrence, Scene
 
 _SEEN_RUNNING = FirstValue[bool]()
 _FAILURES = Recurrence()

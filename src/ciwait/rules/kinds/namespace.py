@@ -2,10 +2,10 @@
 
 import re
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_text
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 

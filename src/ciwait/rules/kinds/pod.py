@@ -1,15 +1,13 @@
 """A pod that is waited for itself, by name or by a selector."""
 
 from ciwait.expr.checks import asks_for
-from ciwait.model.assessment import Finding, excused
+from ciwait.model.assessment import Finding, Verdict, excused, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import STATEFUL_SET, WORKLOADS
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.rules.kinds.helm_hooks import hook_stages
-from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut
+from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut, hook_stages
 from ciwait.rules.pods.descriptions import describe
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.scene import Scene

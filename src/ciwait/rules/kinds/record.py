@@ -1,17 +1,16 @@
 """What shared code may ask about a kind. A kind gives only what differs from the defaults."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, Verdict
 from ciwait.model.causes import Cause
-from ciwait.model.immutable import immutable
 from ciwait.model.kinds import EVENT, POD, POD_LOGS, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
-from ciwait.model.verdict import Verdict
 from ciwait.rules.kinds.replicas import Replicas
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
@@ -21,6 +20,7 @@ POD_EVIDENCE = (POD, EVENT, POD_LOGS)
 
 # None when pods may not be read. The last argument saves a read where they are at hand.
 PodFinder = Callable[[Obj, Scene, Sequence[Pod] | None], OwnedPods | None]
+_HOOK = "helm.sh/hook"
 
 
 class LeftOut(StrEnum):
@@ -37,7 +37,7 @@ class LeftOut(StrEnum):
     SUCCEEDED = "succeeded"
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class WorkloadRules:
     """For a kind that keeps a number of pods running."""
 
@@ -51,7 +51,7 @@ class WorkloadRules:
     pods_needed: Callable[[Obj, Check], int | None] = lambda obj, check: None
 
 
-@immutable
+@dataclass(frozen=True, slots=True)
 class KindRules:
     status: Callable[[Obj, Wait, Scene], Verdict]
     # In a release it only has to exist, or is there before the release is applied.
@@ -73,3 +73,12 @@ class KindRules:
     advice: Callable[[Finding, Cause | None, Wait], str | None] = lambda finding, cause, wait: None
     note_if_never_seen: str = ""
     also_reads: tuple[Kind, ...] = ()  # which a Role must allow as well
+
+
+def is_helm_hook(obj: Obj) -> bool:
+    return _HOOK in obj.annotations
+
+
+def hook_stages(obj: Obj) -> list[str]:
+    """Such as `pre-upgrade` or `test`."""
+    return [stage.strip() for stage in obj.annotations.get(_HOOK, "").split(",") if stage]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import Verdict
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.verdict import Verdict
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import Replicas, count_replicas, status_by_replicas
 from ciwait.rules.pods.revisions import OwnedPods, own_pods, sort_by_revision

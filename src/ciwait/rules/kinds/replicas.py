@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_count, dig
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.model.words import counted
+from ciwait.model.text import counted
 
 _SCALED_TO_ZERO = ready("no pods wanted", note="scaled to zero replicas")
 

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 
 from ciwait.expr.selectors import selector_from_spec
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, Verdict, ready, waiting
 from ciwait.model.kinds import POD
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 
@@ -65,3 +64,5 @@ def has_address(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
 
 
 RULES = KindRules(status=_status, existence_is_enough=True, depends_on=_depends_on)
+# An Ingress is ready once it has an address, as a load balancer is.
+INGRESS = KindRules(status=has_address, existence_is_enough=True)

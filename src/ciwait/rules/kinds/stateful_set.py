@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ciwait.model.assessment import Verdict, waiting
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count, as_text, dig
-from ciwait.model.verdict import Verdict, waiting
-from ciwait.model.words import some
+from ciwait.model.text import some
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import (
     count_replicas,

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 
+from ciwait.model.assessment import IT_EXISTS, ready
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.verdict import IT_EXISTS, ready
 from ciwait.rules.kinds import (
-    autoscaler,
     claim,
     daemon_set,
     deployment,
     disruption_budget,
-    ingress,
     job,
     namespace,
     pod,
@@ -38,7 +36,7 @@ RULES: dict[tuple[str, str], KindRules] = {
     ("", "PersistentVolumeClaim"): claim.RULES,
     ("", "PersistentVolume"): simple.VOLUME,
     ("", "Service"): service.RULES,
-    ("networking.k8s.io", "Ingress"): ingress.RULES,
+    ("networking.k8s.io", "Ingress"): service.INGRESS,
     ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): webhook_configuration.RULES,
     ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): webhook_configuration.RULES,
     ("apiextensions.k8s.io", "CustomResourceDefinition"): simple.DEFINITION,
@@ -46,7 +44,7 @@ RULES: dict[tuple[str, str], KindRules] = {
     ("", "Namespace"): namespace.RULES,
     ("", "Node"): simple.NODE,
     ("policy", "PodDisruptionBudget"): disruption_budget.RULES,
-    ("autoscaling", "HorizontalPodAutoscaler"): autoscaler.RULES,
+    ("autoscaling", "HorizontalPodAutoscaler"): simple.AUTOSCALER,
 }
 
 EXISTS = ready(IT_EXISTS)

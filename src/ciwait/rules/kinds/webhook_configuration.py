@@ -1,11 +1,11 @@
 """Admission webhooks are ready once the API server can call them."""
 
+from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.kinds import ENDPOINT_SLICE, SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
-from ciwait.model.verdict import Verdict, ready, waiting
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene
 

@@ -2,25 +2,21 @@
 
 from collections.abc import Sequence
 
-from ciwait.model.assessment import Finding, excused
+from ciwait.model.assessment import Finding, Verdict, excused, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD
-from ciwait.model.objects import Obj
+from ciwait.model.objects import TO_REACT, Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
-from ciwait.model.pods import Pod
+from ciwait.model.pods import Pod, is_workload
 from ciwait.model.query import Query
-from ciwait.model.verdict import Verdict, waiting
-from ciwait.model.workloads import is_workload
-from ciwait.model.write_times import TO_REACT
 from ciwait.rules.kinds.table import pods_of, stuck_on_old_pod, workload_rules
-from ciwait.rules.memory import FirstValue
-from ciwait.rules.objects.operator_reaction import held_for_reaction
+from ciwait.rules.objects.custom_status import held_for_reaction
 from ciwait.rules.objects.owners import by_owner, owner_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.pods.revisions import RECENT, OwnedPods
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 _LONGEST_CHAIN = 8
 _NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
@@ -42,7 +38,9 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     seen = scene.started if scene.first_look else scene.now
     changed_at = scene.first(_CHANGED_AT, (obj.uid, obj.generation), seen)
     candidates = (
-        _long_running_pods(namespace, scene) if on_trial else _unready_pods(obj, namespace, scene)
+        _long_running_pods(namespace, scene)
+        if on_trial
+        else scene.snapshot.unready_pods(namespace) or ()
     )
     pods, faults, stuck = [], [], None
     for siblings in by_owner(candidates):
@@ -72,13 +70,6 @@ def custom_finding(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Find
     elif verdict.state == "waiting" and stuck:
         finding.verdict = waiting(f"{verdict.message}; {stuck}", Cause.NEEDS_POD_DELETION)
     return finding
-
-
-def _unready_pods(ancestor: Obj, namespace: str, scene: Scene) -> Sequence[Pod]:
-    def is_below(pod: Pod) -> bool:
-        return _owners_between(pod, ancestor, scene) is not None
-
-    return scene.snapshot.unready_pods(namespace, is_below) or ()
 
 
 def _long_running_pods(namespace: str, scene: Scene) -> list[Pod]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+from ciwait.expr.cel import cel_forbids, eval_cel
 from ciwait.expr.generation import staleness
+from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import KindRule, Resource, Wait
-from ciwait.model.pods import Pod
-from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.model.workloads import has_finished
+from ciwait.model.pods import Pod, has_finished
 from ciwait.rules.kinds.table import is_custom, rules_of, rules_of_kind
+from ciwait.rules.objects.custom_status import custom_verdict
 from ciwait.rules.pods.faults import pod_faults
 from ciwait.rules.scene import NoCluster, RunFacts, Scene
 
@@ -24,8 +25,6 @@ def readiness(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     if taught := user_rule(obj.group, obj.kind, scene):
         return _by_user_rule(obj, taught)
     if is_custom(obj.group):
-        from ciwait.rules.objects.custom_status import custom_verdict
-
         return custom_verdict(obj, wait, scene)
     return rules_of(obj).status(obj, wait, scene)
 
@@ -48,8 +47,6 @@ def only_has_to_exist(kind: Kind, wait: Wait, scene: Scene) -> bool:
         return False
     if is_custom(kind.group):
         blank = parse_object({"apiVersion": kind.api_version, "kind": kind.name})
-        from ciwait.rules.objects.custom_status import custom_verdict
-
         return custom_verdict(blank, wait, scene).state == "ready"
     return rules_of_kind(kind).existence_is_enough
 
@@ -66,8 +63,6 @@ def judge_offline(obj: Obj, rules: Sequence[KindRule] = ()) -> Verdict:
 
 def _by_user_rule(obj: Obj, rule: KindRule) -> Verdict:
     """In Flux's order: in progress, then failed, then current."""
-    from ciwait.expr.cel import cel_forbids, eval_cel
-
     if rule.in_progress and cel_forbids(rule.in_progress, obj.raw):
         return waiting(f"in progress: {rule.in_progress}")
     if rule.failed and cel_forbids(rule.failed, obj.raw):

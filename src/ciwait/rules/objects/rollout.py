@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ciwait.model.assessment import Fault, Finding, excused
+from ciwait.model.assessment import Fault, Finding, Verdict, excused, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.images import images_of
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.model.words import counted, some
+from ciwait.model.text import counted, some
 from ciwait.rules.kinds.replicas import Replicas
 from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
-from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, eviction, pod_faults
 from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import RECENT, OwnedPods
 from ciwait.rules.pods.stability import stability_of, unsettled_without_pods
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene, Stretch
 
 _ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"

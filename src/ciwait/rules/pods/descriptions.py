@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ciwait.model.pods import Container, Pod
-from ciwait.model.words import counted
+from ciwait.model.text import counted
 from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.scene import Scene
 

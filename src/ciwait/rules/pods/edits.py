@@ -3,9 +3,8 @@
 from ciwait.model.images import parse_image
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
-from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.messages import is_kill_for_an_edit
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 # How long a kubelet may take to announce that it replaces a container, and to have done so.
 _TO_ANNOUNCE, _TO_REPLACE = 10, 60

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ciwait.model.pods import Container, Pod, Probe
-from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.probes import LATEST_REPORT, liveness_in_doubt_until
 from ciwait.rules.pods.faults.restarts import last_probe_failure
 from ciwait.rules.pods.messages import closed_port
 from ciwait.rules.pods.revisions import deployment_name
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 STOPPING = 30  # the default termination grace period
 

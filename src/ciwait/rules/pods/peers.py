@@ -40,7 +40,9 @@ def note_starting_peers(findings: Sequence[Finding], scene: Scene) -> None:
         for finding in group:
             if names and finding.wait.failures_allowed is None:
                 finding.faults = [
-                    replace(fault, cures=names) if fault.tally and not fault.incurable else fault
+                    replace(fault, awaited_peers=names)
+                    if fault.tally and not fault.incurable
+                    else fault
                     for fault in finding.faults
                 ]
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ciwait.expr.selectors import selector_from_spec
+from ciwait.model.assessment import Fault
 from ciwait.model.kinds import POD, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
@@ -85,3 +87,17 @@ def sort_by_revision(
         else:
             owned.old.append(pod)
     return owned
+
+
+class Lineage(NamedTuple):
+    """One container of one revision, in whichever pod."""
+
+    owner: str
+    revision: str
+    container: str
+
+
+def lineage(fault: Fault) -> Lineage:
+    pod = fault.obj
+    owner = pod.owner.uid if pod.owner else pod.uid
+    return Lineage(owner, pod.labels.get(REVISION_HASH, ""), fault.container)

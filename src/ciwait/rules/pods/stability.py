@@ -5,16 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
-from ciwait.model.assessment import Fault
+from ciwait.model.assessment import Fault, Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod, Probe
-from ciwait.model.verdict import Verdict, ready, waiting
-from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods import liveness
 from ciwait.rules.pods.faults.probes import LATEST_REPORT
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene, Stretch
 
 SETTLE = 5
 TRUNCATION = 1  # Kubernetes cuts timestamps to the second

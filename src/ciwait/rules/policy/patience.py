@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause, Severity
 from ciwait.model.pods import Pod
-from ciwait.model.words import some
+from ciwait.model.text import some
 from ciwait.rules.policy.dependents import workload_name
 
 # The kubelet and the Job controller wait 10 s, then twice as long each time, and notice late.
@@ -96,8 +96,8 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
             return Patience(decision, Names(tuple(sorted(parts)), len(parts)))
         if others.any_starting:
             return Patience(decision, others.starting())
-        if fault := next((fault for _, fault in faults if fault.due and fault.cures), None):
-            pods = tuple(name for name in fault.cures if name != fault.obj.name)
+        if fault := next((fault for _, fault in faults if fault.due and fault.awaited_peers), None):
+            pods = tuple(name for name in fault.awaited_peers if name != fault.obj.name)
             if pods:
                 return Patience(decision, Names(pods, len(pods)), for_own_pods=True)
             return Patience(decision, put_off_for, awaits_own_attempt=True)
@@ -122,7 +122,9 @@ def weigh_faults(
     due = [(f.wait.fail_mode, fault) for f, fault in faults if fault.due]
     counted = [(mode, fault) for mode, fault in due if mode != "ignore"]
     for mode, fault in counted:
-        cure_in_sight = others_starting or fault.cures or fault.attempt_began < last_other_passed
+        cure_in_sight = (
+            others_starting or fault.awaited_peers or fault.attempt_began < last_other_passed
+        )
         if mode == "immediate" or _is_incurable(fault) or not cure_in_sight:
             return Decision.FAILS
     return Decision.PUT_OFF if counted else Decision.CARRIES_ON
@@ -203,7 +205,7 @@ def is_troubled(assessment: Assessment) -> bool:
 
 
 def _is_its_own(fault: Fault) -> bool:
-    return _is_grave(fault) and not fault.cures
+    return _is_grave(fault) and not fault.awaited_peers
 
 
 def _is_grave(fault: Fault) -> bool:

@@ -9,10 +9,11 @@ from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, SECRET, Kind
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
-from ciwait.model.pods import Pod
+from ciwait.model.pods import Pod, is_workload
 from ciwait.model.query import Query
-from ciwait.model.words import counted, some
-from ciwait.model.workloads import is_workload
+from ciwait.model.text import counted, some
+from ciwait.rules.app_checks import ask_the_app
+from ciwait.rules.gitops.follow import DeployerWalk
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
@@ -21,9 +22,8 @@ from ciwait.rules.pods.peers import note_starting_peers
 from ciwait.rules.pods.stability import not_held_long_enough
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
-from ciwait.rules.wait.cleaned_up import assess_cleaned_up
 from ciwait.rules.wait.combine import combine
-from ciwait.rules.wait.deletion import assess_deletion
+from ciwait.rules.wait.deletion import assess_cleaned_up, assess_deletion
 from ciwait.rules.wait.one_object import examine
 from ciwait.rules.wait.pod_sets import PodSet, survey
 from ciwait.rules.wait.versions import not_arrived
@@ -119,8 +119,6 @@ def _assess_present(
     findings = [with_wiring(finding, scene) for finding in findings]
     assessment = _combined(findings, pod_set, wait, query, scene, tune)
     if wait.http or any(f.wait.log_line or f.wait.fail_on_log_line for f in assessment.findings):
-        from ciwait.rules.asking import ask_the_app
-
         assessment = ask_the_app(assessment, wait, scene)
     if assessment.state == "ready":
         leaving = sorted(pod_set.undrained.union(left_out.get(LeftOut.TERMINATING, ())))
@@ -140,8 +138,6 @@ def _combined(
     if not is_custom(query.kind.group):
         note_starting_peers(findings, scene)
         return combine(findings, pod_set, wait, query, scene)
-    from ciwait.rules.gitops.follow import DeployerWalk
-
     walk = DeployerWalk(scene, tune, examine)
     walk.follow(findings)
     note_starting_peers([*findings, *walk.descendants], scene)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ciwait.expr.checks import split_condition
+from ciwait.expr.evaluation import evaluate
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check
 from ciwait.rules.kinds.table import is_custom, replicas_of
@@ -82,8 +83,6 @@ def pods_asked_for(check: Check, workload: Obj) -> int:
     for count in sorted(count for count in likely if 0 < count < desired):
         status = dict.fromkeys(_READY_COUNTS, count) | dict.fromkeys(_UPDATED_COUNTS, desired)
         imagined = replace(workload, raw=workload.raw | {"status": workload.status | status})
-        from ciwait.expr.evaluation import evaluate
-
         if evaluate(check, imagined, check_generation=False).holds:
             return count
     return desired

@@ -6,19 +6,9 @@ from difflib import get_close_matches
 
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
-from ciwait.model.immutable import immutable
-from ciwait.model.kinds import BUILT_IN, Kind, StatusSchema, built_in
+from ciwait.model.kinds import BUILT_IN, Catalog, Kind, built_in
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.shapes import Json, as_map, as_maps, dig
-from ciwait.model.words import some
-
-
-@immutable
-class Catalog:
-    kinds: tuple[Kind, ...]  # in the server's order of preference
-    broken_groups: frozenset[str] = frozenset()  # registered, but their API does not answer
-    starting: bool = False  # then kinds may be missing from it
-    slow_groups: frozenset[str] = frozenset()  # those of the broken ones that may yet answer
+from ciwait.model.text import some
 
 
 def known_without_discovery(resource: Resource) -> Kind | None:
@@ -89,20 +79,3 @@ def _similar_kinds(resource: Resource, kinds: Sequence[Kind]) -> list[str]:
     }
     close = get_close_matches(resource.kind.lower(), words, cutoff=0.8)
     return list(dict.fromkeys(words[word] for word in close))
-
-
-def status_schema_in(openapi: Json, kind: Kind) -> StatusSchema | None:
-    """None: the document lacks the kind."""
-    wanted = {"group": kind.group, "version": kind.version, "kind": kind.name}
-    older = as_map(openapi.get("definitions"))
-    for schema in (older or as_map(dig(openapi, "components", "schemas"))).values():
-        if wanted in as_maps(dig(schema, "x-kubernetes-group-version-kind")):
-            status = as_map(dig(schema, "properties", "status"))
-            keeps = "x-kubernetes-preserve-unknown-fields"
-            if any(status.get(key) for key in ("properties", "$ref", "allOf")):
-                return "named fields"
-            is_open = schema.get(keeps) or status.get(keeps) or status.get("additionalProperties")
-            # OpenAPI v2 leaves out the fields of what is open or may be null.
-            is_cut = older and ("properties" not in schema or (status and "type" not in status))
-            return "anything" if is_open or is_cut else "nothing"
-    return None

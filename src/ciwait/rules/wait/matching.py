@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.pods import Pod
+from ciwait.model.pods import Pod, has_finished
 from ciwait.model.query import Query
-from ciwait.model.workloads import has_finished
 from ciwait.rules.kinds.record import LeftOut
 from ciwait.rules.kinds.table import rules_of, rules_of_kind
-from ciwait.rules.memory import FirstValue
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 _SUPERSEDED = FirstValue[bool]()
 _CUT_SHORT = FirstValue[bool]()

@@ -1,15 +1,13 @@
 """One object against one wait."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from ciwait.model.assessment import Finding
+from ciwait.expr.evaluation import Evaluation, evaluate
+from ciwait.model.assessment import Finding, Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
-from ciwait.model.pods import Pod
-from ciwait.model.verdict import Verdict, failed, ready, waiting
-from ciwait.model.workloads import has_finished, is_workload
+from ciwait.model.pods import Pod, has_finished, is_workload
 from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, workload_rules
 from ciwait.rules.objects.custom_resource import custom_finding
 from ciwait.rules.objects.readiness import readiness, user_rule
@@ -25,9 +23,6 @@ from ciwait.rules.wait.explicit_checks import (
     seeks_health,
 )
 from ciwait.rules.wait.versions import image_drift, not_arrived
-
-if TYPE_CHECKING:
-    from ciwait.expr.evaluation import Evaluation
 
 Unmet = list[tuple[Check, "Evaluation"]]
 
@@ -67,8 +62,6 @@ def _runs_old_image(obj: Obj, wait: Wait, scene: Scene) -> str | None:
 
 
 def _evaluate(check: Check, obj: Obj, wait: Wait, *, any_match: bool = False) -> "Evaluation":
-    from ciwait.expr.evaluation import evaluate  # most waits have no checks
-
     return evaluate(check, obj, check_generation=wait.check_generation, any_match=any_match)
 
 

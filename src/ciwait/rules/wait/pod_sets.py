@@ -6,14 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ciwait.expr.selectors import parse_selector
-from ciwait.model.assessment import Finding
+from ciwait.model.assessment import Finding, Verdict, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
-from ciwait.model.verdict import Verdict, waiting
 from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
 from ciwait.rules.objects.owners import by_owner, workload_of
 from ciwait.rules.objects.readiness import stale_status

@@ -7,7 +7,7 @@ from any other is a deploy like the next, such as a revert that a GitOps control
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
-from ciwait.model.assessment import Finding, excused
+from ciwait.model.assessment import Finding, excused, failed
 from ciwait.model.causes import Cause
 from ciwait.model.images import images_of
 from ciwait.model.kinds import CONTROLLER_REVISION, DEPLOYMENT, REPLICA_SET
@@ -15,8 +15,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import dig
-from ciwait.model.verdict import failed
-from ciwait.model.words import some
+from ciwait.model.text import some
 from ciwait.rules.kinds.deployment import template_of
 from ciwait.rules.kinds.table import pods_of, workload_rules
 from ciwait.rules.objects.readiness import stale_status

@@ -6,7 +6,8 @@ from ciwait.model.images import image_matches, images_of
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.shapes import as_number
-from ciwait.model.words import some
+from ciwait.model.text import some
+from ciwait.rules import custom
 
 
 def not_arrived(obj: Obj, wait: Wait, *, was_there: bool = False) -> str | None:
@@ -18,8 +19,6 @@ def not_arrived(obj: Obj, wait: Wait, *, was_there: bool = False) -> str | None:
         if not any(image_matches(wait.image, image) for image in images):
             return f"image {wait.image} {absent}; it has {some(images) or 'no image'}"
     if wait.revision:
-        from ciwait.rules import custom
-
         arrived, applied = custom.applied_revision(obj, wait.revision) or (False, "")
         if not arrived:
             return f"revision {wait.revision} {absent}; it has {applied or 'no revision'}"

@@ -6,9 +6,9 @@ from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, STATEFUL_SET, Kind, built_in
 from ciwait.model.objects import Obj, group_of
+from ciwait.model.pods import is_workload
 from ciwait.model.query import Query
 from ciwait.model.shapes import as_count, as_map, as_number, as_text
-from ciwait.model.workloads import is_workload
 from ciwait.rules.kinds.table import replicas_of
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Shortfall, other_names

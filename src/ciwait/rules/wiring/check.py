@@ -3,22 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from ciwait.model.assessment import Fault, Finding
+from ciwait.model.assessment import Fault, Finding, Verdict, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
-from ciwait.model.verdict import Verdict, waiting
-from ciwait.rules.memory import Stretch
 from ciwait.rules.pods.faults.attempts import grace_for
-from ciwait.rules.scene import Scene
-from ciwait.rules.wiring import (
-    autoscalers,
-    cron_jobs,
-    disruption_budgets,
-    load_balancers,
-    routes,
-    services,
-    stale_config,
-)
+from ciwait.rules.scene import Scene, Stretch
+from ciwait.rules.wiring import autoscalers, disruption_budgets, load_balancers, routes, services
+from ciwait.rules.wiring import pod_config as cron_jobs
+from ciwait.rules.wiring import pod_config as stale_config
 from ciwait.rules.wiring.backends import GATEWAY_API
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall
 

@@ -6,8 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ciwait.model.objects import Obj
-from ciwait.model.spelling import is_typo
-from ciwait.model.words import some
+from ciwait.model.text import is_typo, some
 from ciwait.rules.kinds.service import selector_of
 from ciwait.rules.wiring.pod_templates import PodTemplate
 

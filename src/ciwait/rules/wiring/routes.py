@@ -8,8 +8,7 @@ from ciwait.model.kinds import INGRESS_CLASS, SECRET, SERVICE
 from ciwait.model.objects import Obj
 from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_maps, as_text
-from ciwait.model.spelling import is_typo
-from ciwait.model.words import some
+from ciwait.model.text import is_typo, some
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.backends import Backend, backends_of
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, is_known_missing, other_names

@@ -7,7 +7,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
 from ciwait.model.pods import Pod, Port
 from ciwait.model.shapes import Json, as_maps, as_number, as_text
-from ciwait.model.words import some
+from ciwait.model.text import some
 from ciwait.rules.kinds.service import selector_of, selects
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.backends import routes_to

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ciwait.cache.inquiries import MOST_AT_ONCE
-from ciwait.kube.asking.read import QuestionRead
+from ciwait.probes.reads import QuestionRead
 from tests.support.deploys import V2, annotated, blames, everything
 from tests.support.manifests import container, deployment, resource
 from tests.support.virtual.apps import says

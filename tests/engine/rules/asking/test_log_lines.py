@@ -3,8 +3,8 @@
 import pytest
 
 from ciwait.cache.inquiries import MOST_LINGERING
-from ciwait.kube.asking.read import QuestionRead
 from ciwait.model.errors import ApiError
+from ciwait.probes.reads import QuestionRead
 from tests.support.deploys import V2, annotated, blames, everything
 from tests.support.manifests import deployment, job
 from tests.support.virtual import apps  # noqa: F401 (registers its handler)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ciwait.kube.logins.__main__ import main
+from ciwait.kube.auth.logins.__main__ import main
 from tests.kube.kubeconfigs import MARKER, V1
 from tests.support.clouds import Clouds
 from tests.support.loopback_only import is_loopback_only

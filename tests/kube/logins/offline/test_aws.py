@@ -1,6 +1,6 @@
 import pytest
 
-from ciwait.kube.logins.protocol import TRY_AGAIN
+from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from tests.kube.servers import Scripted
 from tests.support.clouds import AWS_KEYS, AWS_SECRETS, CLUSTER, EKS, ROLE
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ciwait.kube.logins.protocol import TRY_AGAIN
+from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from ciwait.model.errors import Unreachable
 from tests.kube.kubeconfigs import MARKER, open_transport, refusal
 from tests.support.clouds import AKS, CLIENT, SECRET, SERVER_ID, TENANT, exec_user

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ciwait.kube.logins.protocol import TRY_AGAIN
+from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from tests.kube.kubeconfigs import MARKER
 from tests.kube.servers import Scripted
 from tests.support.clouds import ACCOUNT
@@ -38,7 +38,7 @@ def test_the_machines_account_is_used_when_asked_for(clouds, tmp_path):
     with Scripted(lambda request: request.answer(200, answer, headers)) as server:
         variables = {"GCE_METADATA_HOST": server.address, "HOME": str(tmp_path)}
         variables["KUBERNETES_EXEC_INFO"] = '{"apiVersion": "v1"}'
-        command = [sys.executable, "-m", "ciwait.kube.logins", "gcp"]
+        command = [sys.executable, "-m", "ciwait.kube.auth.logins", "gcp"]
         output = subprocess.check_output(command, env=variables, timeout=120)
     assert json.loads(output)["status"]["token"] == "machine"
 

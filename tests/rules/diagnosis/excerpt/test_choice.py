@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ciwait.rules.diagnosis.excerpt.choice import chosen, differ, telling
+from ciwait.logs.excerpt.choice import chosen, differ, telling
 
 LOGS = Path(__file__).parent / "logs"
 WORDS = "cache queue index route table token store shard topic group batch frame"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ciwait.model.deaths import Signature
-from ciwait.rules.pods.faults.signatures import has_no_command, signature_of
+from ciwait.logs.signatures import has_no_command, signature_of
+from ciwait.model.pods import Signature
 
 NO_MODULE = "ModuleNotFoundError: No module named 'flask'"
 LOGS = {

@@ -11,10 +11,9 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
 from ciwait.model.shapes import as_count
-from ciwait.rules.memory import FirstValue
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, weighed
 from ciwait.rules.pods.revisions import OwnedPods
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 # The API server's words. Each attempt names another pod.
 _POD_NAME = re.compile(r'^.*?\b[Pp]ods? "[^"]*" (is forbidden: |is (?=invalid))|^Error creating: ')
@@ -76,7 +75,7 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
         attempts = Attempts(max(attempts.first, last_success, episode), attempts.last)
     fault = weighed(fault, attempts, wait, scene)
     if wait.grace is None and _QUOTA_IS_FULL.search(message):
-        return replace(fault, cures=_making_room(owned, fault.attempt_began, scene))
+        return replace(fault, awaited_peers=_making_room(owned, fault.attempt_began, scene))
     return fault
 
 

@@ -12,8 +12,7 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
-from ciwait.rules.memory import Recurrence, Stretch
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import Recurrence, Scene, Stretch
 
 # The kubelet tries to create a container again every 10 to 15 seconds, without backing off.
 # The scheduler backs off for 10 at most.

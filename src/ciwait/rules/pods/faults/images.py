@@ -9,12 +9,11 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
-from ciwait.rules.memory import FirstValue, Stretch
 from ciwait.rules.pods.descriptions import cannot_pull
 from ciwait.rules.pods.faults.attempts import Attempts, attempts_in, by_status, spanning, weighed
 from ciwait.rules.pods.faults.pull_errors import classify_pull_error
 from ciwait.rules.pods.messages import is_pull_failure
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene, Stretch
 
 _WORDS = {
     Cause.IMAGE_NOT_FOUND: ("was not found", "uses an image that does not exist"),

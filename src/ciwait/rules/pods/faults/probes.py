@@ -7,12 +7,11 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
-from ciwait.model.words import some
-from ciwait.rules.memory import FirstValue
+from ciwait.model.text import some
 from ciwait.rules.pods.faults.restarts import last_probe_failure, name_of
 from ciwait.rules.pods.faults.streaks import failures_allowed
 from ciwait.rules.pods.messages import closed_port
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import FirstValue, Scene
 
 # A healthy server takes a while to open its port, and every probe until then is refused.
 _TIME_TO_LISTEN = 30

@@ -6,7 +6,6 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
-from ciwait.rules.memory import Recurrence, Stretch
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
 from ciwait.rules.pods.faults.streaks import Death, DeathAllowance, allowance_after
 from ciwait.rules.pods.messages import (
@@ -17,7 +16,7 @@ from ciwait.rules.pods.messages import (
     is_probe_kill,
     killing_probe,
 )
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import Recurrence, Scene, Stretch
 
 _NO_EXIT = Exit(0, "", "", None, None)
 _NOT_COUNTED = DeathAllowance(used_up=False, tally="")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ciwait.logs.signatures import has_no_command
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM
@@ -13,7 +14,6 @@ from ciwait.rules.pods.faults import images
 from ciwait.rules.pods.faults.attempts import RETRY, Attempts, attempts_in, by_status, weighed
 from ciwait.rules.pods.faults.claims import missing_class
 from ciwait.rules.pods.faults.restarts import name_of
-from ciwait.rules.pods.faults.signatures import has_no_command
 from ciwait.rules.pods.faults.streaks import files_may_yet_come
 from ciwait.rules.pods.messages import what_is_missing
 from ciwait.rules.scene import Scene

@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
-from ciwait.model.deaths import DeadRun, Signature
+from ciwait.logs.signatures import has_no_command, signature_of
 from ciwait.model.plan import Wait
-from ciwait.model.pods import Container, Pod
-from ciwait.rules.memory import Stretch
-from ciwait.rules.pods.faults.signatures import has_no_command, signature_of
+from ciwait.model.pods import Container, DeadRun, Pod, Signature
 from ciwait.rules.pods.messages import could_not_start, is_back_off
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import Scene, Stretch
 
 _DEFAULT_FAILURES_ALLOWED = 3
 _SHORTEST_STREAK = 30  # some kubelets back off for only 1, 2, 4 and 8 s

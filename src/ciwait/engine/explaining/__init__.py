@@ -1,0 +1,1 @@
+"""Reads what a fault's warning, a diagnosis and the evidence need."""

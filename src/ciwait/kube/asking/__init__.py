@@ -1,1 +1,0 @@
-"""Asking apps: a GET from the runner or through the API server, and a search of a log."""

@@ -1,0 +1,50 @@
+"""Runs one of this package's logins where the kubeconfig's plugin would have run."""
+
+import sys
+from collections.abc import Mapping
+
+from ciwait.kube.auth.exec_plugin import ExecPlugin
+from ciwait.kube.auth.kubeconfig import Entry
+from ciwait.kube.auth.logins.protocol import TRY_AGAIN
+from ciwait.kube.auth.logins.table import Cloud
+from ciwait.kube.http.redaction import Redactor
+from ciwait.model.errors import ClusterError, Unreachable
+
+
+class BuiltInLogin(ExecPlugin):
+    _any_failure_may_pass = False  # it says so itself, with TRY_AGAIN
+
+    def __init__(
+        self,
+        cloud: Cloud,
+        user: Entry,
+        cluster: Entry,
+        environ: Mapping[str, str],
+        redactor: Redactor,
+    ) -> None:
+        super().__init__(user, cluster, environ, redactor)
+        self._cloud, self._plugin_name = cloud, self._name
+        self._name = f"built-in {cloud.service} login"
+        self.description = f"the token from the {self._name} for {user.place}"
+
+    def _command_line(self) -> list[str]:
+        extra = self._cloud.extra
+        if not self._cloud.is_installed:
+            raise self._not_found(
+                self._plugin_name,
+                f". Install it, or ciwait's {extra} extra, which logs in without it: "
+                f"pip install 'ciwait[{extra}] @ git+https://github.com/OWNER/ciwait'",
+            )
+        # Either keeps the job's own files from being imported.
+        isolation = "-I" if sys.flags.isolated else "-P"
+        return [sys.executable, isolation, "-m", "ciwait.kube.auth.logins", extra, *self._arguments]
+
+    def _failure(self, code: int | None, problem: str, output: str) -> ClusterError:
+        output = output.replace("\n", " ")  # it is the reason, which belongs in the headline
+        if code == TRY_AGAIN:
+            return Unreachable(f"the {self._name} got no answer{output}")
+        if code == 1:
+            problem = "failed"
+        return self._user.error(
+            f"{self._plugin_name} was not found, and the {self._name} {problem}{output}"
+        )

@@ -1,0 +1,1 @@
+"""HTTP to one server: proxies, TLS, pooled connections, and failures in plain words."""

@@ -1,0 +1,1 @@
+"""Lists and watches, kept going through trouble on threads of their own."""

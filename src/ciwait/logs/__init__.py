@@ -1,0 +1,1 @@
+"""Container logs: reading, following, searching, and choosing the lines that tell most."""

@@ -1,0 +1,110 @@
+"""Is an answer the one that a check wants? And how is it shown?"""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from http import HTTPStatus
+from typing import NamedTuple
+
+from ciwait.expr.evaluation import evaluate_path, values_at
+from ciwait.expr.jsonpath import parse_jsonpath
+from ciwait.expr.wording import shorten, show
+from ciwait.model.causes import Cause
+from ciwait.model.questions import Answer, without_private_parameters
+from ciwait.model.records import Detail
+from ciwait.rules.app_checks.requests import AppRequest
+
+_HIDDEN = "[redacted]"
+_SHORTEST_SECRET = 4  # hiding anything shorter would spoil the text and give the value away
+_SHOWN_LINES, _SHOWN_CHARACTERS = 10, 1000
+_ON_LOOPBACK = "the app listens on 127.0.0.1 only, where no other pod can reach it"
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+class AnswerVerdict(NamedTuple):
+    request: AppRequest
+    answer: Answer
+    cause: Cause | None  # None: as wanted
+    message: str
+    values: Sequence[Sequence[object]] = ()  # what each `jsonpath` found
+
+
+def judge_answer(request: AppRequest, answer: Answer) -> AnswerVerdict:
+    def verdict(
+        cause: Cause | None, text: str, values: Sequence[Sequence[object]] = ()
+    ) -> AnswerVerdict:
+        message = f"{request.brief} {_hidden(text, request)}"
+        return AnswerVerdict(request, answer, cause, message, values)
+
+    check, said = request.check, f"answers {answer.status}"
+    if answer.only_on_loopback:
+        return verdict(Cause.HTTP_NO_ANSWER, f"is refused: {_ON_LOOPBACK}")
+    if not answer.status:
+        return verdict(Cause.HTTP_NO_ANSWER, f"gets no answer: {answer.problem}")
+    if answer.status not in (check.status or range(200, 300)):
+        wanted = " or ".join(map(str, check.status)) or "2xx"
+        return verdict(Cause.HTTP_STATUS, f"{said}, want {wanted}")
+    part = "the first MiB of its body" if answer.is_cut else "its body"
+    if lacking := [text for text in check.contains if text not in answer.body]:
+        return verdict(Cause.HTTP_CONTENT, f"{said}, but {part} lacks {show(lacking[0])}")
+    if not check.jsonpath:
+        return verdict(None, said)
+    try:
+        document = _document(answer.body)
+        shown = _without_secrets(document, request) if request.secrets else document
+    except (ValueError, RecursionError):
+        return verdict(Cause.HTTP_CONTENT, f"{said}, but {part} is not JSON")
+    paths = [parse_jsonpath(each.text) for each in check.jsonpath]
+    values = [values_at(path, shown) for path in paths]
+    for path in paths:
+        if not evaluate_path(path, document).holds:
+            seen = evaluate_path(path, shown).seen
+            return verdict(Cause.HTTP_CONTENT, f"{said}, but {seen}", values)
+    return verdict(None, said, values)
+
+
+def exchange_of(verdict: AnswerVerdict) -> Iterator[Detail]:
+    request, answer = verdict.request, verdict.answer
+    way = "through a port-forward" if answer.forwarded else "through the API server"
+    names = ", ".join(name for name, _ in request.get.headers)
+    parts = (
+        f"GET {request.url}",
+        way if request.get.route else "from the runner",
+        names and f"with {names}",
+    )
+    yield Detail("request", ", ".join(filter(None, parts)))
+    if answer.only_on_loopback:
+        yield Detail("answer", "refused on the pod's address, but not by a port-forward")
+        yield Detail("note", "make the app listen on 0.0.0.0 or ::")
+    elif answer.status:
+        status = f"{answer.status} {_PHRASES.get(answer.status, '')}".strip()
+        if answer.location:
+            target = shorten(without_private_parameters(_hidden(answer.location, request)))
+            status += f", to {re.sub(r'//[^/]*@', '//', target)}; set status to accept a redirect"
+        body = shorten(_hidden(answer.body, request).strip(), _SHOWN_CHARACTERS)
+        lines = [line for line in body.splitlines() if line.strip()][:_SHOWN_LINES]
+        yield Detail("answer", status if lines else f"{status}, with no body", tuple(lines))
+
+
+def _document(body: str) -> object:
+    """What JSON cannot hold stays text, as the values go into reports."""
+
+    def number(text: str) -> float | str:
+        return float(text) if abs(float(text)) < float("inf") else text
+
+    return json.loads(body.removeprefix("\ufeff"), parse_constant=str, parse_float=number)
+
+
+def _without_secrets(value: object, request: AppRequest) -> object:
+    if isinstance(value, dict):
+        return {key: _without_secrets(item, request) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_secrets(item, request) for item in value]
+    return _hidden(value, request) if isinstance(value, str) else value
+
+
+def _hidden(text: str, request: AppRequest) -> str:
+    for secret in sorted(request.secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, _HIDDEN).replace(json.dumps(secret)[1:-1], _HIDDEN)
+    return text
