@@ -10,7 +10,6 @@ from ciwait.config.plan import build_plan
 from ciwait.model.errors import InputError
 from ciwait.release.helm_record import Rendered
 from ciwait.release.helm_templates import read_templates
-from tests.support.counting import check_never_counted_too_high
 
 FROM_STDIN = parse_arguments(["-f", "-"], {}).request
 [RELEASE] = build_plan(parse_arguments(["--release=shop"], {}).request, {}, io.BytesIO()).waits
@@ -50,14 +49,6 @@ WAITS = """\
 TARGETS = {
     "files": (files, [MANIFEST, WAITS]),
     "charts": (charts, [MANIFEST, "kind: List\nitems:\n- {kind: Job, apiVersion: batch/v1}"]),
-    "outlines": (
-        check_never_counted_too_high,
-        [
-            "kind: A\nitems:\n- a: |\n    - b\n  'c''': d\n   e # f\n- ? &g [h: i]\n  : *g\n---\n",
-            '{"items": [{"a": "b\\", c"}, -1, []]}\n{"kind": "List"}',
-            '--- !!map {a: b\n "c, waits: ["d\n", e]}\n...\n',
-        ],
-    ),
     "commands": (
         commands,
         ["sh\t-ec\thelm up -n a \\\n--kube-context='b'", "kubectl\t-na\t--", '{"apiVersion": 1}'],

@@ -33,7 +33,7 @@ from ciwait.rules.app_checks.answers import exchange_of, judge_answer
 from ciwait.rules.app_checks.requests import for_url
 from ciwait.rules.diagnosis.template_diff import differences
 from ciwait.rules.gitops.flux import _inventory
-from ciwait.rules.kinds.namespace import kinds_that_remain
+from ciwait.rules.kinds.simple import kinds_that_remain
 from ciwait.rules.pods import messages
 from ciwait.rules.pods.faults.pull_errors import classify_pull_error
 

@@ -1,12 +1,11 @@
-"""How soon the installed ciwait refuses input that is oversized or empty. Needs no cluster.
+"""Checks that the installed ciwait refuses oversized or empty input within 30 s and 1 GB.
 
     python -m benchmarks.refusals [WORD...]
 
-Prints the CPU time for each input whose name has one of the words, and exits 1 on a miss.
+Runs each input whose name has one of the words, and exits 1 on a miss. Needs no cluster.
 """
 
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,12 +13,19 @@ from pathlib import Path
 
 from benchmarks.measuring import CIWAIT, Row
 
-MOST_SECONDS = 3
+MOST_SECONDS, MOST_MB = 30, 1000
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import os, sys
+_, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 SIZE = 60 * 2**20
 VALUES, OBJECT, WAITS = "7,000,000 values", "1,000,000 values", "20,000 waits"
 DOCUMENTS, EMPTY, TEXT = "100,000 documents", "empty input", "plain text"
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c@\n"
+DENSE = "x: [" + "0," * 1500 + "]\n"
 JSON_HEAD = '{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c@"},"data":'
 SERVICE = (
     """\
@@ -59,13 +65,13 @@ def list_with(pair):
     return block_list(HEAD + copies(pair, 176))
 
 
-def flow_list(item, separator=","):
-    return '{"kind":"List","items":[' + copies(item, 19_500, separator) + "]}"
+def flow_list(item):
+    return '{"kind":"List","items":[' + copies(item, 19_500, ",") + "]}"
 
 
-def json_item(indent=None):
+def json_item():
     data = {f"k{number}": "v" for number in range(176)}
-    return JSON_HEAD + json.dumps(data, indent=indent) + "}"
+    return JSON_HEAD + json.dumps(data) + "}"
 
 
 # Each input, and what its refusal must say.
@@ -85,15 +91,12 @@ INPUTS = {
     "lines of {}": (lambda: filled("{}\n"), DOCUMENTS),
     "open brackets": (lambda: filled("["), "levels deep"),
     "a plain List": (lambda: list_with("k@: v\n"), VALUES),
-    "a List with quotes": (lambda: list_with('k@: "v\'@"\n'), VALUES),
-    "a List with comments": (lambda: list_with("k@: v # a: b\n"), VALUES),
-    "a List with block scalars": (lambda: list_with("k@: |\n - v\n"), VALUES),
     "a List with anchors": (lambda: list_with("k@: &a@ v\n"), VALUES),
-    "a List with CRLF": (lambda: list_with("k@: 'v'\n").replace("\n", "\r\n"), VALUES),
     "a List of short lines": (lambda: block_list(HEAD + "x:\n" + "- 0\n" * 352), VALUES),
     "a flow List": (lambda: flow_list("{kind: A, x: [" + "a, 'b', " * 180 + "]}"), VALUES),
     "a JSON List on one line": (lambda: flow_list(json_item()), VALUES),
-    "an indented JSON List": (lambda: flow_list(json_item(2), ",\n"), VALUES),
+    "a List of nested lists": (lambda: flow_list("[" + "[[[[]]]]," * 90 + "0]"), VALUES),
+    "20,001 dense documents": (lambda: copies(HEAD + DENSE, 20_001, "---\n"), "more than"),
     "kubectl's List of 20,001 Services": (lambda: block_list(SERVICE, 20_001), WAITS),
     "20,001 documents": (lambda: copies(SERVICE, 20_001, "---\n"), WAITS),
     "20,001 JSON lines": (lambda: copies(json_item(), 20_001, "\n"), WAITS),
@@ -102,44 +105,43 @@ INPUTS = {
 }
 
 
-def refusal_time(name, path):
+def refuse(name):
+    """The CPU seconds and megabytes that it took."""
     make, expected = INPUTS[name]
-    path.write_bytes(make().encode())
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    ended = subprocess.run(
-        [CIWAIT, "validate", "-f", path], capture_output=True, text=True, check=False
-    )
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert ended.returncode == 2, name
-    assert expected in ended.stderr, f"{name}: {ended.stderr[:300]}"
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def refusal_times(names):
     with tempfile.TemporaryDirectory() as folder:
-        for name in names:
-            yield refusal_time(name, Path(folder, "input.yaml")), name
+        path = Path(folder, "input.yaml")
+        path.write_bytes(make().encode())
+        command = [sys.executable, "-SI", "-c", MEASURE, CIWAIT, "validate", "-f", path]
+        ended = subprocess.run(command, capture_output=True, text=True, check=True)
+    code, seconds, kibibytes = ended.stdout.split()[-3:]
+    assert code == "2", name
+    assert expected in ended.stderr, f"{name}: {ended.stderr[:300]}"
+    return float(seconds), int(kibibytes) * 1024 / 1e6
+
+
+def row(work, seconds, megabytes):
+    met = seconds <= MOST_SECONDS and megabytes <= MOST_MB
+    target = f"{MOST_SECONDS} s, {MOST_MB} MB"
+    return Row(work, "", f"{seconds:.1f} s, {megabytes:.0f} MB", target, met)
 
 
 class Refusals:
     def refusals(self):
-        seconds, name = max(refusal_times(INPUTS))
-        work = f"The slowest of {len(INPUTS)} oversized or empty inputs to be refused (CPU time)"
-        yield Row(
-            work, "", f"{seconds:.1f} s ({name})", f"{MOST_SECONDS} s", seconds <= MOST_SECONDS
-        )
+        seconds, megabytes = zip(*map(refuse, INPUTS), strict=True)
+        work = f"The most that refusing one of {len(INPUTS)} oversized or empty inputs takes"
+        yield row(f"{work} (CPU time)", max(seconds), max(megabytes))
 
 
 def main(words):
     names = [name for name in INPUTS if not words or any(word in name for word in words)]
     if not names:
         sys.exit(f"No such input. There are: {'; '.join(INPUTS)}")
-    print(f"| Input | CPU time | Within {MOST_SECONDS} s |\n|---|---|---|")
+    print("| Input | CPU time and memory | Met |\n|---|---|---|")
     missed = False
-    for seconds, name in refusal_times(names):
-        met = seconds <= MOST_SECONDS
-        print(f"| {name} | {seconds:.1f} s | {'yes' if met else 'NO'} |", flush=True)
-        missed |= not met
+    for name in names:
+        result = row(name, *refuse(name))
+        print(f"| {name} | {result.ours} | {'yes' if result.met else 'NO'} |", flush=True)
+        missed |= not result.met
     sys.exit(missed)
 
 

@@ -12,7 +12,7 @@ import yaml
 from ciwait.cli.action import DEFAULT_JUNIT, read_action
 from ciwait.cli.arguments import parse_arguments
 from ciwait.config.plan import build_plan
-from ciwait.kube.http.advice import LOOPBACK, advice
+from ciwait.kube.http.failures import LOOPBACK, advice
 from ciwait.report.github import step_outputs
 from tests.report.samples import FAILED
 from tests.support import binaries

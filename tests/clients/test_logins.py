@@ -30,7 +30,7 @@ LOGINS = {
 }
 AT_A_FIXED_TIME = """
 import datetime, sys, botocore.auth
-from ciwait.kube.logins.__main__ import main
+from ciwait.kube.auth.logins.__main__ import main
 botocore.auth.get_current_datetime = lambda: datetime.datetime.fromisoformat(sys.argv[1])
 sys.exit(main(["aws", *sys.argv[2:]]))
 """

@@ -8,7 +8,7 @@ from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Printed
 from ciwait.logs.follow import Follower
 from ciwait.logs.read import ExcerptRead
-from ciwait.model.query import UNREAD, LogRequest
+from ciwait.model.questions import UNREAD, LogRequest
 from ciwait.model.shapes import as_time
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from ciwait.report import junit
+from ciwait.report.reporter import FORMATS
 from tests.report.samples import FAILED, LAST_WORDS, RECORDS, report, saying
 
 
@@ -55,7 +55,7 @@ def test_a_report_on_stdout_follows_the_progress_and_commands_nothing(path, tmp_
 
 
 def test_a_renderer_that_breaks_stops_nothing_either(tmp_path, monkeypatch):
-    monkeypatch.setattr(junit, "render", lambda run: 1 / 0)
+    monkeypatch.setitem(FORMATS, "junit", lambda run: 1 / 0)
     shown = report(FAILED, junit=tmp_path / "junit", report=tmp_path / "report")
     assert "cannot write --junit" in shown.err
     assert (tmp_path / "report").exists()

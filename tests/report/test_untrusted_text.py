@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from junitparser import JUnitXml
 
 from ciwait.report import github, junit, summary
-from ciwait.report.markdown import inline
-from ciwait.report.text import one_line
+from ciwait.report.text import inline, one_line
 from tests.report.rendering import page, rows, text_of
 from tests.report.samples import FAILED, report, saying
 

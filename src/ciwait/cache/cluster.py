@@ -5,9 +5,9 @@ from math import inf
 from typing import Any
 
 from ciwait.cache.contact import Contact
-from ciwait.cache.crash_signatures import CrashSignatures
 from ciwait.cache.inbox import Delivery, Inbox, Recipient
 from ciwait.cache.inquiries import Inquiries
+from ciwait.cache.one_off_reads import CrashSignatures
 from ciwait.cache.open_feeds import OpenFeeds
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Subscription
@@ -16,9 +16,8 @@ from ciwait.kube.clocks import Clock
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.watch.updates import Polling, Refused, Trouble, Update
 from ciwait.model.errors import Unreachable
-from ciwait.model.kinds import Catalog, Kind, StatusSchema
+from ciwait.model.kinds import Catalog, Kind, Query, StatusSchema
 from ciwait.model.plan import RunOptions
-from ciwait.model.query import Query
 from ciwait.model.records import Step
 from ciwait.rules.diagnosis.roles import denial
 

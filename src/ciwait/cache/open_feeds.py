@@ -7,9 +7,8 @@ from ciwait.cache.scopes import Scope, Scopes, exact, wider
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Host, Listener
 from ciwait.model.errors import TooMany
-from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind
+from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind, Query
 from ciwait.model.plan import RunOptions
-from ciwait.model.query import Query
 
 _GATHER = 0.1  # how long reads may wait for others that they could share a feed with
 

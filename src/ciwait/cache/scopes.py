@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ciwait.expr.selectors import Requirement, parse_selector
-from ciwait.model.kinds import SECRET
-from ciwait.model.query import Query
+from ciwait.model.kinds import SECRET, Query
 
 # Up to these, feeds of their own are always cheap enough.
 _MOST_IN_A_NAMESPACE = 4

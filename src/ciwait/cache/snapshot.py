@@ -15,12 +15,12 @@ from ciwait.model.kinds import (
     REPLICA_SET,
     Catalog,
     Kind,
+    Query,
     StatusSchema,
     built_in,
 )
 from ciwait.model.objects import Obj
 from ciwait.model.pods import DeadRun, Event, Pod, Signature
-from ciwait.model.query import Query
 from ciwait.model.questions import Question
 
 T = TypeVar("T")

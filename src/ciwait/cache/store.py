@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ciwait.cache.subscription import Host, Listener, Subscription
 from ciwait.kube.watch.feed import Feed
-from ciwait.model.kinds import EVENT
+from ciwait.model.kinds import EVENT, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import RunOptions
 from ciwait.model.pods import Event, Pod, has_finished
-from ciwait.model.query import Query
 
 # An index is one of these or a label's key, which cannot start with a dot.
 ALL, NAME, NAMESPACE, ABOUT, UNREADY = ".all", ".name", ".namespace", ".about", ".unready"

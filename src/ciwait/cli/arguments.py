@@ -33,6 +33,7 @@ Command = Literal["wait", "validate", "judge", "schema"]
 
 COMMANDS: tuple[Command, ...] = ("wait", "validate", "judge", "schema")
 _FOR_STATES = {"create": "exists", "delete": "deleted"}
+_RUN_USAGE = "write ciwait run [FLAGS] -- COMMAND"
 _WEEK = 7 * 24 * 3600.0
 _REPORTS = tuple(field.name for field in fields(Outputs) if field.default is None)
 _JUDGE_FLAGS = ("filename", "recursive", "output", "namespace", "context", *_REPORTS)
@@ -59,10 +60,13 @@ def parse_arguments(argv: Sequence[str], environ: Mapping[str, str]) -> Invocati
     findings = Findings()
     findings.add(*split.problems)
     flags = _Flags(split.values, findings)
-    if deploy:
+    if split.words[:1] == ["run"]:
         del split.words[0]
-    else:
-        _check_no_command_was_meant(split, flags)
+        if not deploy:
+            hint = f"{_RUN_USAGE}; for a kind called run, write ciwait wait run"
+            findings.add(Problem("run needs a command after --", None, hint))
+    elif "interrupt" in split.values:
+        flags.refuse("interrupt", "there is no command to interrupt", _RUN_USAGE)
     command = "wait" if deploy else _command(split, findings)
     _check_outputs(flags)
     connection, options = _connection(flags), _options(flags)
@@ -131,16 +135,6 @@ def _command(split: Split, findings: Findings) -> Command:
             hint = "pass files with -f" if command == "judge" else "remove them"
             findings.add(Problem(f"{command} takes no resources", None, hint))
     return command
-
-
-def _check_no_command_was_meant(split: Split, flags: _Flags) -> None:
-    hint = "write ciwait run [FLAGS] -- COMMAND"
-    if "interrupt" in split.values:
-        flags.refuse("interrupt", "there is no command to interrupt", hint)
-    elif split.words[:1] == ["run"] and split.problems:
-        flags.findings.add(Problem("run is taken as a kind", None, f"to run a command, {hint}"))
-    elif split.words[:1] == ["run"]:
-        flags.findings.warn(f"taken as a kind; to run a command, {hint}", Location("run"))
 
 
 def _command_options(request: Request, flags: _Flags) -> CommandOptions:

@@ -103,7 +103,7 @@ class Split(NamedTuple):
 
 
 def split_off_command(argv: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
-    """Our arguments, and the command of `run … -- COMMAND`. Without one, `run` is a kind."""
+    """Our arguments, and the command of `run … -- COMMAND`."""
     if "--" in argv[:-1]:
         ours = argv[: argv.index("--")]
         if split_arguments(ours).words[:1] == ["run"]:

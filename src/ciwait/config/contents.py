@@ -7,15 +7,13 @@ from typing import NamedTuple
 from ciwait.config.limits import MAX_WAITS
 from ciwait.config.problems import Findings, quoted, refusal
 from ciwait.config.sources import InputFile
-from ciwait.config.survey import survey
 from ciwait.config.waitfile import is_wait_file
 from ciwait.config.yaml.documents import parse_documents
 from ciwait.config.yaml.text import refuse_other_output, without_helm_lines
 from ciwait.config.yaml.tree import Document, Items, Map, Node, find_text, is_null, too_many_waits
-from ciwait.model.errors import InputError, Location, Problem
+from ciwait.model.errors import Location, Problem
 
 _OBJECT_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
-_QUICK_TO_BUILD = 1 << 20  # characters
 _BUILD_IT = "pipe in the output of kustomize build"
 _NEITHER = "neither a manifest (apiVersion and kind) nor a wait file (waits or resource)"
 
@@ -58,12 +56,6 @@ def _read_source(
     text = without_helm_lines(source.text)
     if source.named:
         refuse_other_output(text, source.name)
-    if len(text) > _QUICK_TO_BUILD:
-        found = survey(text, source.name, kinds_are_objects=source.named and not incomplete)
-        if source.named and not found.may_have_collections:
-            if found.first_text:
-                raise _plain_text(found.first_text)
-            return
     for document in parse_documents(text, source.name):
         root = document.root
         with findings.collecting():
@@ -145,13 +137,9 @@ def _refuse_or_ignore(root: Node, place: Location, source: InputFile, findings: 
     elif find_text(root, "apiVersion").startswith("kustomize.config.k8s.io/"):
         raise refusal("a kustomization is not a manifest", place, _BUILD_IT)
     elif isinstance(root, str):
-        raise _plain_text(place)
+        raise refusal(f"plain text, {_NEITHER}", place, "if it comes from kubectl, add -o yaml")
     else:
         raise refusal(_NEITHER, place, "start a wait file with waits:, or look for a stray ---")
-
-
-def _plain_text(place: Location) -> InputError:
-    return refusal(f"plain text, {_NEITHER}", place, "if it comes from kubectl, add -o yaml")
 
 
 def _check_repeats(document: Document, findings: Findings, *, of_objects: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
-from ciwait.config.limits import MAX_PROBLEMS
+from ciwait.config.limits import MAX_DEPTH, MAX_PROBLEMS
 from ciwait.model.errors import InputError, Location, Problem
 
 _LONGEST_QUOTE = 80
@@ -54,6 +54,10 @@ class Findings:
 
 def refusal(message: str, place: Location | None, suggestion: str) -> InputError:
     return InputError(Problem(message, place, suggestion))
+
+
+def too_deep(place: Location) -> PastLimit:
+    return PastLimit(Problem(f"nested more than {MAX_DEPTH} levels deep", place, "flatten it"))
 
 
 def quoted(text: str) -> str:

@@ -1,15 +1,14 @@
-"""The command of `ciwait run`: when it starts, when it is told to stop, and how it ended."""
+"""The deploy that the waits are about, and the command of `ciwait run` that makes it."""
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
 from signal import Signals, strsignal
 from typing import Protocol
 
 from ciwait.cache.inbox import Inbox
-from ciwait.engine.deploy import Deploy
 from ciwait.kube.clocks import Clock
 from ciwait.model.causes import Cause
 from ciwait.model.plan import CommandOptions
@@ -40,6 +39,7 @@ _WORST_FIRST: tuple[Result, ...] = (
     "passed",
 )
 _OUTPUT = Detail("output", "in the job's log; it is not repeated, since it can hold secrets")
+_TO_BEGIN = 60  # at least, to read what is there before it
 
 
 class Process(Protocol):
@@ -185,3 +185,27 @@ def _how_it_ended(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
     return f"was ended by signal {-code} ({strsignal(-code)})"
+
+
+@dataclass(slots=True)
+class Deploy:
+    """While it is under way, no wait's end is final and no deadline comes nearer."""
+
+    has_begun: bool = True
+    ended_at: float = 0
+    has_failed: bool = False
+    limit: float = inf  # for the whole run, the deploy included
+    ends_at_first_failure: bool = False
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.ended_at == inf
+
+    @property
+    def succeeded_at(self) -> float:
+        """No verdict may rest on an older read."""
+        return -inf if self.is_under_way or self.has_failed else self.ended_at
+
+    def deadline(self, timeout: float) -> float:
+        left = timeout if self.has_begun else max(timeout, _TO_BEGIN)
+        return min(self.ended_at + left, self.limit)

@@ -8,7 +8,7 @@ from ciwait.logs.follow import LINES_A_SECOND, Follower
 from ciwait.model.errors import status_of
 from ciwait.model.plan import Logs
 from ciwait.model.pods import Container, Pod
-from ciwait.model.query import LogRequest
+from ciwait.model.questions import LogRequest
 from ciwait.model.records import LogLines
 from ciwait.model.text import counted
 

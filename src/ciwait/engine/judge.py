@@ -6,11 +6,11 @@ from functools import partial
 from math import inf
 
 from ciwait.cache.snapshot import ClusterSnapshot
-from ciwait.engine.deploy import Deploy
+from ciwait.engine.command import Deploy
 from ciwait.engine.goals.goal import AddWait, Look, refusal
 from ciwait.engine.goals.objects import KIND_RETRY
+from ciwait.engine.other_waits import Rollouts
 from ciwait.engine.progress import ProgressLog
-from ciwait.engine.rollouts import Rollouts
 from ciwait.engine.tracker import Tracker
 from ciwait.expr.time_limit import TooSlow
 from ciwait.model.assessment import Assessment, deaths

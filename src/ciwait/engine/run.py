@@ -9,8 +9,7 @@ from typing import Protocol
 
 from ciwait.cache.cluster import Cluster
 from ciwait.cache.inbox import Inbox
-from ciwait.engine.command import DeployCommand
-from ciwait.engine.deploy import Deploy
+from ciwait.engine.command import Deploy, DeployCommand
 from ciwait.engine.explaining.faults import FaultWarnings
 from ciwait.engine.expression_time import ExpressionTime, RunStopped
 from ciwait.engine.fresh_reads import FreshReads
@@ -21,9 +20,8 @@ from ciwait.engine.lifecycle import LOOK_AGAIN, Lifecycle
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.phase import Life
 from ciwait.engine.progress import ProgressLog
-from ciwait.engine.results import wait_result
 from ciwait.engine.run_end import RunEnd
-from ciwait.engine.tracker import Judgement, Timers, Tracker
+from ciwait.engine.tracker import Judgement, Timers, Tracker, wait_result
 from ciwait.engine.wait_end import WaitEnd
 from ciwait.expr.time_limit import metered_by
 from ciwait.kube.api import ClusterApi

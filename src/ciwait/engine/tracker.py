@@ -1,8 +1,8 @@
-"""The state of one wait, in parts that one file each changes."""
+"""The state of one wait, when it is judged again, and what the reports are told of it."""
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import Any
 
@@ -10,10 +10,13 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.subscription import Subscription
 from ciwait.engine.goals.goal import Goal
 from ciwait.engine.phase import Life
+from ciwait.expr.time_limit import TooSlow
 from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.kinds import Query
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
-from ciwait.model.records import Diagnosis, Progress, SavedFile
+from ciwait.model.records import Diagnosis, Progress, SavedFile, WaitResult
+from ciwait.rules.app_checks.answers import values_seen
+from ciwait.rules.diagnosis.roles import roles_for
 from ciwait.rules.policy.deadlines import Presence
 from ciwait.rules.policy.patience import Names
 from ciwait.rules.scene import Memory
@@ -107,3 +110,45 @@ class Timers:
             if self._soonest.get(tracker) == at:
                 del self._soonest[tracker]
                 tracker.touch()
+
+
+def wait_result(tracker: Tracker, now: float) -> WaitResult:
+    wait, query, life = tracker.wait, tracker.goal.query, tracker.life
+    return WaitResult(
+        name=wait.name,
+        status=life.status,
+        message=tracker.outlook.message,
+        kind=query.kind.name if query else wait.resource.kind,
+        object_name=wait.resource.name,
+        namespace=(query.namespace or None) if query else wait.namespace,
+        context=tracker.cluster.context or None,
+        location=wait.location,
+        blocking=wait.blocking,
+        started=life.began_at,
+        ended=now if life.is_open else life.ended_at,
+        diagnoses=_diagnoses_with_roles(tracker),
+        warnings=tuple(tracker.warnings),
+        notes=tracker.assessment.notes if tracker.assessment else (),
+        evidence=tracker.evidence,
+        timeline=tuple(tracker.timeline),
+        values=_values(tracker),
+    )
+
+
+def _values(tracker: Tracker) -> tuple[object, ...]:
+    wait, query, assessment = tracker.wait, tracker.goal.query, tracker.assessment
+    if assessment is None or not (wait.checks or assessment.http_values):
+        return ()
+    try:
+        return values_seen(assessment, wait, query.kind if query else None)
+    except TooSlow:  # the reports are due
+        return ()
+
+
+def _diagnoses_with_roles(tracker: Tracker) -> tuple[Diagnosis, ...]:
+    """The role is for the whole run, so that applying one of them is enough."""
+    if not tracker.was_denied or not tracker.diagnoses:
+        return tracker.diagnoses
+    first, *others = tracker.diagnoses
+    details = (*first.details[:-1], *roles_for(tracker.cluster.denied), *first.details[-1:])
+    return (replace(first, details=details), *others)

@@ -10,9 +10,8 @@ from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import Finding
-from ciwait.model.kinds import SERVICE
+from ciwait.model.kinds import SERVICE, Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 from ciwait.rules.policy.dependents import dependents, workload_name
 from ciwait.rules.policy.patience import Names, Others, failing_in, held_in, retries_soon
 

@@ -1,35 +1,34 @@
 """Runs the regular expressions that users write. Nothing else should.
 
-Python's `re` defines their syntax, but a search of its own stops every thread and cannot be
-ended. So the `regex` library does the searching.
+The `regex` library runs them, since a search by `re` stops every thread and cannot be ended.
 """
 
 import re
-import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
 
-from ciwait.expr.regex_dialect import for_the_library
 from ciwait.expr.time_limit import TooSlow
 from ciwait.expr.wording import shorten
 from ciwait.model.text import without_terminal_codes
 
 # Seconds of processor time for one line. Letting other threads run costs more than most searches.
 _WHILE_OTHERS_WAIT, _LONGEST_SEARCH = 0.002, 1
+# Plain text to Python and Go. The library would take `{d}` for a fuzzy match, and refuse `[[:a:]]`.
+_CLASSES = "alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit"
+_LITERAL = re.compile(rf"\\[NpP]\{{|\\.|(\{{(?!\d*,?\d*\}})|(?<=\[):(?!\^?(?:{_CLASSES}):\]))")
 
 
 @lru_cache(maxsize=256)
-def _compiled(pattern: str, for_plain_text: bool) -> "regex.Pattern[str]":
-    return regex.compile(for_the_library(pattern, for_plain_text=for_plain_text), regex.VERSION0)
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    return regex.compile(_LITERAL.sub(lambda found: "\\" * bool(found[1]) + found[0], pattern))
 
 
 def problem_with(pattern: str) -> str | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
+        _compiled(pattern)
+    except Exception as error:  # besides its own, it raises several built-in ones
         return str(error)
     return None
 
@@ -40,7 +39,7 @@ def too_slow(pattern: str) -> TooSlow:
 
 def matches(pattern: str, line: str) -> bool:
     """Raises `TooSlow`."""
-    search = _compiled(pattern, line.isascii() and line.isprintable()).search
+    search = _compiled(pattern).search
     try:
         try:
             return bool(search(line, concurrent=False, timeout=_WHILE_OTHERS_WAIT))

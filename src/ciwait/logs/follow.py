@@ -12,7 +12,7 @@ from ciwait.kube.watch.reader import Reader, time_asked_for
 from ciwait.kube.watch.updates import Loaded, Printed
 from ciwait.logs.read import log_path, wanted_lines
 from ciwait.model.errors import ClusterError, Unreachable, status_of
-from ciwait.model.query import LogRequest
+from ciwait.model.questions import LogRequest
 from ciwait.model.rate_limit import RateLimit
 from ciwait.model.shapes import as_time
 from ciwait.model.text import LONGEST_UNMASKED, clip, counted

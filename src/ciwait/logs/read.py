@@ -15,9 +15,9 @@ from ciwait.kube.watch.client import Client, path_of
 from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Loaded
 from ciwait.model.errors import ClusterError, status_of
-from ciwait.model.kinds import POD
+from ciwait.model.kinds import POD, Query
 from ciwait.model.pods import Pod
-from ciwait.model.query import UNREAD, WROTE_NOTHING, LogExcerpt, LogRequest, Query
+from ciwait.model.questions import UNREAD, WROTE_NOTHING, LogExcerpt, LogRequest
 from ciwait.model.text import LONGEST_UNMASKED
 
 _MOST_BYTES = 8 << 20

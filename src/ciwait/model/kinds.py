@@ -1,4 +1,4 @@
-"""Kinds of object, and the built-in ones that are known without asking a cluster."""
+"""Kinds of object, the built-in ones that are known without asking a cluster, and queries."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -142,3 +142,13 @@ def built_in(word: str, group: str | None = None) -> Kind | None:
     """The built-in kind that kubectl would take `word` for."""
     kind = _BY_WORD.get(word.lower())
     return kind if kind and group in (None, kind.group) else None
+
+
+class Query(NamedTuple):
+    kind: Kind
+    namespace: str = ""  # empty: every namespace, or a kind that has none
+    name: str = ""
+    labels: str = ""
+    fields: str = ""
+    whole: bool = False  # an expression reads the object, so none of it may be dropped
+    about: str = ""  # for events: the uid of their object

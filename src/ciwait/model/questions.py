@@ -90,3 +90,27 @@ def without_private_parameters(address: str) -> str:
 
 def private_parameters(address: str) -> list[str]:
     return [match[2] for match in _PRIVATE_PARAMETER.finditer(address)]
+
+
+class LogRequest(NamedTuple):
+    namespace: str
+    pod: str
+    container: str
+    previous: bool = False  # the run of interest is probably not the current one
+    deaths: int = 0  # the last of which is the one of interest
+    tail: int = 0
+    regex: str = ""
+    skip_regex: str = ""
+    with_start: bool = False  # also its first lines, where it has more than `tail`
+
+
+WROTE_NOTHING = "it wrote nothing"
+UNREAD = "… more lines, not read"  # stands among a log's lines
+
+
+class LogExcerpt(NamedTuple):
+    pod: str
+    container: str
+    lines: tuple[str, ...] = ()
+    missing: str = ""  # why there are no lines
+    deaths: int = 0  # of its container, up to and including this run

@@ -8,9 +8,9 @@ from pathlib import Path
 from ciwait.model.records import RunResult, SavedFile
 from ciwait.report import files
 from ciwait.report.diagnoses import detail_rows, diagnoses_of, title
-from ciwait.report.markdown import fenced, inline
 from ciwait.report.masking import Mask
 from ciwait.report.result_words import how_it_ended, status_words, tally, worst_first
+from ciwait.report.text import fenced, inline
 
 _MOST_IN_A_FILE, _MOST_IN_ALL = 2_000_000, 20_000_000  # characters
 _MOST_INDEXED = 100  # waits

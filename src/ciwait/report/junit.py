@@ -74,7 +74,7 @@ def _cases(run: RunResult, room: int, environ: Mapping[str, str]) -> Iterator[Te
 
 
 def _placed(case: TestCase, location: Location | None, environ: Mapping[str, str]) -> TestCase:
-    """UserValue no file, a reporter annotates any that is named like the case's class."""
+    """Given no file, a reporter annotates any that is named like the case's class."""
     if location and (file := checkout_path(location, environ)):
         case.file, case.line = file, str(location.line or 1)
     elif workflow := workflow_path(environ):

@@ -8,9 +8,8 @@ from ciwait.model.records import RunResult, WaitResult
 from ciwait.model.text import counted
 from ciwait.report.brevity import only_existed, what_exists
 from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show
-from ciwait.report.markdown import fenced, inline
 from ciwait.report.result_words import BAD, is_red, scope, status_words, tally, took, worst_first
-from ciwait.report.text import clock, listed
+from ciwait.report.text import clock, fenced, inline, listed
 
 MOST_BYTES = 1_000_000  # GitHub drops a step's whole summary above 1 MiB
 

@@ -9,11 +9,10 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Generic, Protocol, TypeVar, cast
 
-from ciwait.model.kinds import EVENT, Kind, StatusSchema
+from ciwait.model.kinds import EVENT, Kind, Query, StatusSchema
 from ciwait.model.objects import Obj
 from ciwait.model.plan import KindRule, Wait
 from ciwait.model.pods import DeadRun, Event, Pod, Signature
-from ciwait.model.query import Query
 from ciwait.model.questions import Question
 
 T = TypeVar("T")

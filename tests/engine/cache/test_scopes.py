@@ -4,8 +4,7 @@ import pytest
 
 from ciwait.cache.scopes import Scopes
 from ciwait.expr.selectors import parse_selector
-from ciwait.model.kinds import DEPLOYMENT, EVENT, POD, SECRET
-from ciwait.model.query import Query
+from ciwait.model.kinds import DEPLOYMENT, EVENT, POD, SECRET, Query
 from tests.support.manifests import config_map
 
 

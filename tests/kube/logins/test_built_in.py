@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ciwait.kube.auth.logins.table import Cloud, cloud_of
+from ciwait.kube.auth.logins.built_in import Cloud, cloud_of
 from tests.kube.kubeconfigs import NOWHERE, credential, open_transport, refusal
 from tests.support.clouds import AKS, EKS, exec_user
 from tests.support.loopback_only import REFUSED

@@ -13,7 +13,7 @@ from ciwait.logs.read import ExcerptRead, RunLogRead, excerpt_of, wanted_lines
 from ciwait.model.errors import ApiError, TooMany
 from ciwait.model.kinds import Catalog
 from ciwait.model.parse import parse_object
-from ciwait.model.query import LogExcerpt
+from ciwait.model.questions import LogExcerpt
 from tests.support.container_logs import container_statuses
 from tests.support.virtual.api import LATENCY, RETRY, serves
 from tests.support.virtual.objects import clone

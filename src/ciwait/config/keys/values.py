@@ -18,21 +18,6 @@ from ciwait.model.shapes import Json
 
 Language = Literal["condition", "jsonpath", "cel"]
 LANGUAGES: tuple[Language, ...] = ("condition", "jsonpath", "cel")
-# Go's syntax, which werf charts use, where Python's differs.
-_GO_SYNTAX = {
-    "[:alnum:]": "0-9A-Za-z",
-    "[:alpha:]": "A-Za-z",
-    "[:blank:]": r" \t",
-    "[:digit:]": "0-9",
-    "[:lower:]": "a-z",
-    "[:punct:]": r"!-/:-@\[-`{-~",
-    "[:space:]": r"\s",
-    "[:upper:]": "A-Z",
-    "[:word:]": r"\w",
-    "[:xdigit:]": "0-9A-Fa-f",
-    r"\z": r"\Z",
-    "(?<": "(?P<",
-}
 
 
 class ValueType(NamedTuple):
@@ -233,10 +218,9 @@ FIELD_SELECTOR = ValueType(
 )
 
 
-def parse_regex(written: str) -> str:
-    pattern = re.sub(r"\\.|\[:\w+:\]|\(\?<(?=\w)", lambda m: _GO_SYNTAX.get(m[0], m[0]), written)
+def parse_regex(pattern: str) -> str:
     if problem := problem_with(pattern):
-        message = f"{quoted(written)} is not a regular expression: {problem}"
+        message = f"{quoted(pattern)} is not a regular expression: {problem}"
         raise BadValue(message, "escape literal punctuation with a backslash")
     return pattern
 

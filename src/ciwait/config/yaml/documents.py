@@ -7,26 +7,13 @@ from typing import Any
 
 import yaml
 
-from ciwait.config.problems import refusal
-from ciwait.config.yaml.tree import (
-    RENDER_FIRST,
-    Document,
-    Items,
-    Map,
-    Quoted,
-    TreeBuilder,
-    is_null,
-    too_deep,
-)
+from ciwait.config.problems import refusal, too_deep
+from ciwait.config.yaml.tree import RENDER_FIRST, Document, Items, Map, Quoted, TreeBuilder, is_null
 from ciwait.model.errors import InputError, Location
 
-_SPACE = re.compile(r"[ \t\n]*+\s*")  # the first part is only quicker
-_JSON_TOKEN = re.compile(
-    r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]]|\n[ \t\n]*+|[ \t]{8,}+|[^\s,:{}\[\]]+'
-)
+_SPACE = re.compile(r"\s*")
+_JSON_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]]|\n\s*+|[^\s,:{}\[\]]+')
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
-_PLAIN_BYTES = b"\t\n\r" + bytes(range(32, 127))
-_PADDING = "\n" * 1000  # libyaml is slow to read past it
 _CORE_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = frozenset(_CORE_TAG + name for name in ("int", "float", "bool", "null", "merge"))
 
@@ -77,7 +64,7 @@ def _parse_json(text: str, file: str) -> Iterator[Document]:
         token = match[0]
         if token[0] == '"':
             tree.scalar(Quoted(json.loads(token) if "\\" in token else token[1:-1]), line)
-        elif token[0] in " \t\n":
+        elif token[0] == "\n":
             line += token.count("\n")
         elif token in ("{", "["):
             tree.open(Map() if token == "{" else Items(), line)
@@ -90,11 +77,9 @@ def _parse_json(text: str, file: str) -> Iterator[Document]:
 
 
 def _parse_yaml(text: str, file: str) -> Iterator[Document]:
-    if control := _find_control(text):
+    if control := _CONTROL.search(text):
         place = Location(file, text.count("\n", 0, control.start()) + 1)
         raise refusal("a control character", place, "pass plain text, without colour codes")
-    if text.endswith(_PADDING) and "+" not in text:  # only `|+` and `>+` would keep it
-        text = text.rstrip("\n") + "\n"
     # Only events are asked for: the C composer recurses, and deep nesting would crash it.
     parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
     tree, line = TreeBuilder(file), 1
@@ -120,11 +105,6 @@ def _parse_yaml(text: str, file: str) -> Iterator[Document]:
         raise refusal(
             "not valid YAML: a bad escape", Location(file, line), "use single quotes"
         ) from None
-
-
-def _find_control(text: str) -> re.Match[str] | None:
-    is_plain = text.isascii() and not text.encode().translate(None, _PLAIN_BYTES)  # far quicker
-    return None if is_plain else _CONTROL.search(text)
 
 
 def _is_typed(event: Any, file: str) -> bool:

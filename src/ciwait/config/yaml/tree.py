@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from ciwait.config import limits
-from ciwait.config.problems import PastLimit, refusal
+from ciwait.config.problems import PastLimit, refusal, too_deep
 from ciwait.model.errors import Location, Problem
 
 RENDER_FIRST = "render it first, as with helm template or envsubst"
@@ -144,11 +144,13 @@ class TreeBuilder:
         self._alias_weight += target.weight
         if self._alias_weight > limits.MAX_ALIAS_BYTES:
             message = f"aliases expand to more than {limits.MAX_ALIAS_BYTES >> 20} MiB"
-            place = Location(self._file, line)
-            raise PastLimit(Problem(message, place, "use fewer or smaller aliases"))
+            raise self._past_limit(message, line, "use fewer or smaller aliases")
         self._check_depth(target.height, line)
         self._rise(target.height)
         self._add(target.node, line)
+
+    def _past_limit(self, message: str, line: int, suggestion: str) -> PastLimit:
+        return PastLimit(Problem(message, Location(self._file, line), suggestion))
 
     def _rise(self, height: int) -> None:
         if self._open and self._open[-1].height <= height:
@@ -162,9 +164,11 @@ class TreeBuilder:
         self._values += 1
         self._object_values += 1
         if self._values > limits.MAX_VALUES:
-            raise too_many_values(Location(self._file, line))
+            message = f"more than {limits.MAX_VALUES:,} values in one document"
+            raise self._past_limit(message, line, "split the document")
         if self._object_values > limits.MAX_OBJECT_VALUES:
-            raise too_large_an_object(Location(self._file, line))
+            message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
+            raise self._past_limit(message, line, "check that this is the right file")
         if not self._open:
             self._finish(node, line)
             return
@@ -191,7 +195,8 @@ class TreeBuilder:
     def _finish(self, root: Node, line: int) -> None:
         self._documents += 1
         if self._documents > limits.MAX_DOCUMENTS:
-            raise too_many_documents(Location(self._file, line))
+            message = f"more than {limits.MAX_DOCUMENTS:,} documents"
+            raise self._past_limit(message, line, "split the run")
         self._finished = Document(root, Location(self._file, line), self._repeats)
         self._anchors, self._keys, self._repeats = {}, {}, []
         self._values = self._object_values = 0
@@ -210,26 +215,6 @@ class TreeBuilder:
             self._repeats.append(Repeat(key, parent.key_line, mapping.lines[key], above, same))
         mapping[key] = node
         mapping.lines[key] = parent.key_line
-
-
-def too_deep(place: Location) -> PastLimit:
-    message = f"nested more than {limits.MAX_DEPTH} levels deep"
-    return PastLimit(Problem(message, place, "flatten it"))
-
-
-def too_many_values(place: Location) -> PastLimit:
-    message = f"more than {limits.MAX_VALUES:,} values in one document"
-    return PastLimit(Problem(message, place, "split the document"))
-
-
-def too_large_an_object(place: Location) -> PastLimit:
-    message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
-    return PastLimit(Problem(message, place, "check that this is the right file"))
-
-
-def too_many_documents(place: Location) -> PastLimit:
-    message = f"more than {limits.MAX_DOCUMENTS:,} documents"
-    return PastLimit(Problem(message, place, "split the run"))
 
 
 def too_many_waits(place: Location | None) -> PastLimit:

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from ciwait.engine.explaining.side_reads import SideView
 from ciwait.logs.read import RunLogRead
 from ciwait.model.assessment import Fault, Finding
-from ciwait.model.kinds import CLAIM, EVENT, POD
+from ciwait.model.kinds import CLAIM, EVENT, POD, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Logs
 from ciwait.model.pods import Event, Pod
-from ciwait.model.query import LogExcerpt, LogRequest, Query
+from ciwait.model.questions import LogExcerpt, LogRequest
 from ciwait.model.records import SavedFile
 from ciwait.rules.diagnosis.saved_objects import saved
 

@@ -13,9 +13,8 @@ from ciwait.kube.watch.client import Client
 from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Loaded, Update
 from ciwait.model.errors import ClusterError
-from ciwait.model.kinds import Kind
+from ciwait.model.kinds import Kind, Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 
 
 @dataclass(slots=True)

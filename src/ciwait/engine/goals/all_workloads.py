@@ -7,10 +7,9 @@ from ciwait.engine.goals.goal import Goal, Look
 from ciwait.engine.goals.release_waits import ReleaseWaits
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET
+from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.text import counted, some
 from ciwait.release.members import Provenance
 from ciwait.rules.wait.assess import query_for

@@ -4,19 +4,17 @@ from collections.abc import Mapping
 from functools import partial
 
 from ciwait.cache.cluster import Cluster
-from ciwait.engine.deploy import Deploy
+from ciwait.engine.command import Deploy
 from ciwait.engine.goals.all_workloads import AllWorkloads
-from ciwait.engine.goals.command_changes import CommandChanges
+from ciwait.engine.goals.command_changes import CommandChanges, ReleaseChanges
 from ciwait.engine.goals.deferred_waits import DeferredWaits
 from ciwait.engine.goals.goal import Goal, GoalOf, Look
 from ciwait.engine.goals.helm_release import HelmRelease
 from ciwait.engine.goals.objects import Objects
-from ciwait.engine.goals.release_changes import ReleaseChanges
 from ciwait.engine.goals.release_waits import ReleaseWaits
 from ciwait.model.assessment import Assessment
-from ciwait.model.kinds import DEPLOYMENT
+from ciwait.model.kinds import DEPLOYMENT, Query
 from ciwait.model.plan import Plan, Resource, Url, Wait
-from ciwait.model.query import Query
 from ciwait.release.members import Provenance, ReleaseMember
 from ciwait.rules.app_checks.http import assess_url
 

@@ -5,19 +5,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ciwait.engine.deploy import Deploy
+from ciwait.engine.command import Deploy
 from ciwait.engine.goals.goal import Goal, GoalOf, Look
-from ciwait.engine.goals.helm_parts import Gated, ReleasedHook, ReleasedObject, identity
-from ciwait.engine.goals.helm_records import HelmRecords, RecordsDenied
+from ciwait.engine.goals.helm_parts import (
+    Gated,
+    HelmRecords,
+    RecordsDenied,
+    ReleasedHook,
+    ReleasedObject,
+    identity,
+)
 from ciwait.engine.goals.release_waits import ReleaseWaits
 from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import JOB, POD
+from ciwait.model.kinds import JOB, POD, Query
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
-from ciwait.release import helm_revisions as releases
+from ciwait.release import helm_record as releases
 from ciwait.release.helm_record import HelmHook, HelmRevision, UnreadableRecord
 from ciwait.release.helm_templates import (
     asks_for_more_than_health,

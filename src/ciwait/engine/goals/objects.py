@@ -7,10 +7,9 @@ from ciwait.config.annotations import annotate
 from ciwait.engine.goals.goal import Goal, Look, refusal
 from ciwait.model.assessment import Assessment
 from ciwait.model.errors import Location, status_of
-from ciwait.model.kinds import Kind
+from ciwait.model.kinds import Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.text import some
 from ciwait.rules.wait.assess import assess, query_for
 from ciwait.rules.wait.kind_names import candidates, known_without_discovery, unknown_kind

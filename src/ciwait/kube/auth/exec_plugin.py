@@ -18,8 +18,8 @@ from ciwait.expr.duration import format_duration, parse_duration
 from ciwait.kube.auth.kubeconfig import Entry, parse_document, shown_path
 from ciwait.kube.auth.plugin_process import Child
 from ciwait.kube.auth.stored import bearer
-from ciwait.kube.http.advice import NO_PLUGIN, advice
 from ciwait.kube.http.credentials import Credential, CredentialSource
+from ciwait.kube.http.failures import NO_PLUGIN, advice
 from ciwait.kube.http.redaction import Redactor, secrets_among
 from ciwait.model.errors import BadValue, ClusterError, CredentialsError, Unreachable
 from ciwait.model.shapes import Json, as_map, as_text, as_time

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from ciwait.kube.auth.issuer import ask_issuer
 from ciwait.kube.auth.kubeconfig import Entry
+from ciwait.kube.auth.oidc import ask_issuer
 from ciwait.kube.auth.stored import bearer
 from ciwait.kube.http.credentials import Credential, CredentialSource, token_expiry
 from ciwait.kube.http.redaction import Redactor

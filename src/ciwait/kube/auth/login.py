@@ -6,14 +6,13 @@ from urllib.parse import quote
 from ciwait.kube.auth.exec_plugin import ExecPlugin, find_program
 from ciwait.kube.auth.github_oidc import GitHubOidc
 from ciwait.kube.auth.kubeconfig import Entry, MissingFile
-from ciwait.kube.auth.logins.built_in import BuiltInLogin
-from ciwait.kube.auth.logins.table import cloud_of
+from ciwait.kube.auth.logins.built_in import BuiltInLogin, cloud_of
 from ciwait.kube.auth.oidc import Oidc
 from ciwait.kube.auth.profile import GITHUB_OIDC, choose_profile, endpoint_of
 from ciwait.kube.auth.stored import Stored, bearer
-from ciwait.kube.http.advice import NO_FILE, advice
 from ciwait.kube.http.credentials import CredentialSource
 from ciwait.kube.http.endpoint import Endpoint, basic
+from ciwait.kube.http.failures import NO_FILE, advice
 from ciwait.kube.http.proxy import Address
 from ciwait.kube.http.redaction import Redactor
 from ciwait.kube.http.transport import Transport

@@ -4,19 +4,25 @@ The `kubernetes` package's version has no timeout, and does not verify an issuer
 without a certificate authority.
 """
 
+import json
 import time
 from collections.abc import Mapping
-from urllib.parse import quote_plus
+from contextlib import suppress
+from urllib.parse import quote_plus, urlencode
 
-from ciwait.kube.auth.issuer import ask_issuer
 from ciwait.kube.auth.kubeconfig import Entry
+from ciwait.kube.auth.profile import endpoint_of
 from ciwait.kube.auth.stored import bearer, read_client_certificate
 from ciwait.kube.http.credentials import Credential, CredentialSource, token_expiry
 from ciwait.kube.http.endpoint import basic
+from ciwait.kube.http.failures import NETWORK_ERRORS, explain_failure
 from ciwait.kube.http.redaction import Redactor
-from ciwait.model.shapes import Json, as_text
+from ciwait.model.errors import Unreachable
+from ciwait.model.shapes import Json, as_map, as_text
 
 _EARLY = 10  # seconds before its expiry at which client-go renews a token
+_TIMEOUT = 10
+_LARGEST_ANSWER = 1 << 20
 
 
 class Oidc(CredentialSource):
@@ -65,3 +71,36 @@ class Oidc(CredentialSource):
 def _expiry(token: str) -> float:
     """Zero when the token does not say."""
     return (token_expiry(token) or _EARLY) - _EARLY
+
+
+def ask_issuer(
+    issuer: Entry,
+    form: Mapping[str, str],
+    authorization: str,
+    environ: Mapping[str, str],
+    redactor: Redactor,
+) -> tuple[int, Json]:
+    """`issuer` has a cluster's keys, and its `server` is the URL. With a form, it is a POST."""
+    endpoint = endpoint_of(issuer, Entry(issuer.place), environ, redactor)
+    headers = {"Content-Type": "application/x-www-form-urlencoded"} if form else {}
+    if authorization:
+        headers["Authorization"] = authorization
+    try:
+        with endpoint.client(Credential()).pool_manager as pool:
+            response = pool.request(
+                "POST" if form else "GET",
+                issuer.text("server"),
+                body=urlencode(form) or None,
+                headers=headers,
+                timeout=_TIMEOUT,
+                preload_content=False,
+            )
+            with response:
+                body = response.read(_LARGEST_ANSWER)
+    except NETWORK_ERRORS as error:
+        raise explain_failure(error, endpoint, _TIMEOUT) from None
+    if response.status >= 500 or response.status == 429:
+        raise Unreachable(f"{issuer.place} answered {response.status}")
+    with suppress(ValueError, RecursionError):
+        return response.status, as_map(json.loads(body))
+    return response.status, {}

@@ -14,7 +14,6 @@ from email.utils import parsedate_tz
 import urllib3
 from kubernetes.client.exceptions import ApiException
 
-from ciwait.kube.http.advice import LOOPBACK, advice
 from ciwait.kube.http.endpoint import Endpoint
 from ciwait.kube.http.redaction import Redactor
 from ciwait.model.errors import ApiError, ClusterError, CredentialsError, Unreachable
@@ -32,6 +31,18 @@ _NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
 _REFUSED_CERTIFICATE = re.compile(r"ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA|ACCESS_DENIED)")
 _REFUSED_BY_PROXY = re.compile(r"Tunnel connection failed: 40[137]|SOCKS5 authentication")
 _FROM_ANYONE = (401, 408, 429)  # these mean the same whoever says them
+LOOPBACK = "cannot reach the runner's loopback address:"
+NO_PLUGIN = "cannot run the runner's programs:"
+# The new file has a name of its own, since the shell would empty one that kubectl is to read.
+COPY_KUBECONFIG = (
+    'kubectl config view --raw --flatten > "$RUNNER_TEMP/ciwait.kubeconfig" && '
+    'echo "KUBECONFIG=$RUNNER_TEMP/ciwait.kubeconfig" >> "$GITHUB_ENV"'
+)
+NO_FILE = (
+    f"cannot see the runner's home folder. Add this step before it: `- run: {COPY_KUBECONFIG}`. "
+    "Or give the `kubeconfig` input the content, with its certificates inline, or"
+)
+
 
 warnings.filterwarnings("ignore", module=r"urllib3\.")  # the user asked for what it warns of
 
@@ -154,3 +165,12 @@ def is_from_a_gateway(error: ApiError, *, exists: bool) -> bool:
     if error.status == 404:  # the API too says it in plain text, for a group that it lacks
         return exists
     return isinstance(error, BareError) and error.status < 500 and error.status not in _FROM_ANYONE
+
+
+def advice(limit: str, environ: Mapping[str, str]) -> str:
+    """A sentence to append to an error, or nothing outside the container action."""
+    if environ.get("CIWAIT_ACTION") != "container":
+        return ""
+    repository = environ.get("GITHUB_ACTION_REPOSITORY") or "OWNER/ciwait"
+    action = f"{repository}/runner@{environ.get('GITHUB_ACTION_REF') or 'v1'}"
+    return f". The container action {limit} use {action}, which runs on the runner itself"

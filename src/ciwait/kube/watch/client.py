@@ -14,10 +14,9 @@ from ciwait.kube.clocks import ServerClock
 from ciwait.kube.http.failures import is_from_a_gateway
 from ciwait.kube.http.transport import ResponseStream, Transport
 from ciwait.model.errors import ApiError, ClusterError, Unreachable, rejects_credentials
-from ciwait.model.kinds import BUILT_IN, CONFIG_MAP, SECRET
+from ciwait.model.kinds import BUILT_IN, CONFIG_MAP, SECRET, Query
 from ciwait.model.objects import Obj
 from ciwait.model.parse import parse_object
-from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_text, dig
 
 T = TypeVar("T")

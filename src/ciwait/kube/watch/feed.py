@@ -14,9 +14,9 @@ from ciwait.model.errors import (
     rejects_credentials,
     status_of,
 )
+from ciwait.model.kinds import Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import RunOptions
-from ciwait.model.query import Query
 
 # A run that the first read decides never opens a watch. Nothing is missed meanwhile.
 # On a slow link, the reads that follow from it can then have its connection.

@@ -3,10 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ciwait.logs.excerpt.folding import Piece, folded
-from ciwait.logs.excerpt.lines import Gravity, gravity, is_frame, is_note, note, shape
+from ciwait.logs.excerpt.folding import (
+    Gravity,
+    Piece,
+    folded,
+    gravity,
+    is_frame,
+    is_note,
+    note,
+    shape,
+)
 from ciwait.logs.excerpt.structured import unpacked
-from ciwait.model.query import UNREAD
+from ciwait.model.questions import UNREAD
 from ciwait.model.text import LONGEST_UNMASKED, clip, without_terminal_codes
 
 _USUAL, _MOST = 20, 36  # lines, without and with errors further up

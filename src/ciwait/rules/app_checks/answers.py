@@ -9,7 +9,10 @@ from typing import NamedTuple
 from ciwait.expr.evaluation import evaluate_path, values_at
 from ciwait.expr.jsonpath import parse_jsonpath
 from ciwait.expr.wording import shorten, show
+from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import SECRET, Kind
+from ciwait.model.plan import Wait
 from ciwait.model.questions import Answer, without_private_parameters
 from ciwait.model.records import Detail
 from ciwait.rules.app_checks.requests import AppRequest
@@ -19,6 +22,7 @@ _SHORTEST_SECRET = 4  # hiding anything shorter would spoil the text and give th
 _SHOWN_LINES, _SHOWN_CHARACTERS = 10, 1000
 _ON_LOOPBACK = "the app listens on 127.0.0.1 only, where no other pod can reach it"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_LONGEST = 1 << 16  # as JSON; a CI system takes about a megabyte of outputs
 
 
 class AnswerVerdict(NamedTuple):
@@ -108,3 +112,24 @@ def _hidden(text: str, request: AppRequest) -> str:
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, _HIDDEN).replace(json.dumps(secret)[1:-1], _HIDDEN)
     return text
+
+
+def values_seen(assessment: Assessment, wait: Wait, kind: Kind | None) -> tuple[object, ...]:
+    """One for each check, in order: those on the objects, and then those under `http`."""
+    if kind is None or kind.name == SECRET.name:
+        return assessment.http_values
+    paths = [parse_jsonpath(check.text) for check in wait.checks if check.language == "jsonpath"]
+    # Findings may also be about the owners of the matched objects, or about what they deploy.
+    objects = [finding.obj for finding in assessment.findings if finding.obj.kind == kind.name]
+    objects.sort(key=lambda obj: (obj.namespace, obj.name))
+    found = ([value for obj in objects for value in values_at(path, obj.raw)] for path in paths)
+    return (*map(as_one_value, found), *assessment.http_values)
+
+
+def as_one_value(matches: Sequence[object]) -> object:
+    """None for no match, and a list for several."""
+    value = matches[0] if len(matches) == 1 else list(matches) or None
+    try:
+        return value if len(json.dumps(value)) <= _LONGEST else None
+    except RecursionError:
+        return None

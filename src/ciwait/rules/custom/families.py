@@ -3,18 +3,10 @@
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ciwait.rules.custom import (
-    addons,
-    argo,
-    data_systems,
-    flagger,
-    flux,
-    openshift,
-    operators,
-    strimzi,
-)
+from ciwait.rules.custom import addons, argo, data_systems, flagger, openshift, operators, strimzi
 from ciwait.rules.custom import addons as gateway
 from ciwait.rules.custom import addons as keda
+from ciwait.rules.custom import gitops_revisions as flux
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.rule_builders import (
     IfReported,

@@ -6,11 +6,11 @@ from typing import Protocol
 
 from ciwait.model.assessment import Assessment, Fault, Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import Kind
+from ciwait.model.kinds import Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import LogExcerpt, Query
+from ciwait.model.questions import LogExcerpt
 from ciwait.rules.pods.revisions import Lineage
 from ciwait.rules.scene import Scene
 

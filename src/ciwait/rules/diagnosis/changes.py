@@ -11,10 +11,10 @@ from ciwait.model.kinds import (
     DEPLOYMENT,
     REPLICA_SET,
     STATEFUL_SET,
+    Query,
 )
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import Json, as_count, as_map, dig
 from ciwait.model.text import and_more

@@ -8,11 +8,10 @@ from ciwait.model.assessment import Fault, merge
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import WROTE_NOTHING
+from ciwait.model.questions import WROTE_NOTHING
 from ciwait.model.records import Detail, Diagnosis
 from ciwait.rules.diagnosis import (
     changes,
-    complaint,
     events,
     missing_config,
     near_misses,
@@ -21,6 +20,7 @@ from ciwait.rules.diagnosis import (
     scheduling,
     wait_state,
 )
+from ciwait.rules.diagnosis import events as complaint
 from ciwait.rules.diagnosis import near_misses as hosts
 from ciwait.rules.diagnosis import pods as logs
 from ciwait.rules.diagnosis import scheduling as storage

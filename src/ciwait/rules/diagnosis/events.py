@@ -1,4 +1,4 @@
-"""The events that add something to the rest of a diagnosis."""
+"""What is wrong in the cluster's own words, and the events that add to it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.pods import Event, Pod
 from ciwait.model.records import Detail
 from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutFault, AboutHeld, Case
-from ciwait.rules.diagnosis.complaint import claims_in_the_way
+from ciwait.rules.kinds.claim import unbound_claims
 from ciwait.rules.pods.faults.setup import SETUP_EVENTS
 from ciwait.rules.pods.messages import (
     closed_port,
@@ -82,3 +82,25 @@ def _healed(event: Event, obj: Obj, related: Sequence[Obj]) -> bool:
 def _line(obj: Obj, event: Event) -> str:
     times = f" (x{event.count})" if event.count > 1 else ""
     return f"{obj.ref} {event.reason}{times}: {without_pod_name(event.message)}"
+
+
+def cause(about: AboutFault) -> Iterator[Detail]:
+    fault = about.fault
+    evidence = "" if fault.evidence == fault.summary else fault.evidence
+    for container in fault.obj.containers if isinstance(fault.obj, Pod) else ():
+        if container.spec.image in fault.summary:  # a runtime repeats it in every clause
+            evidence = evidence.replace(f' "{container.spec.image}"', "")
+    yield Detail("cause", fault.summary, tuple(evidence.splitlines()))
+
+
+def earlier_deaths(about: AboutFault) -> Iterator[Detail]:
+    """They have no diagnosis of their own, since the container is up again."""
+    faults = (fault for _, fault in about.case.faults if fault.obj is about.fault.obj)
+    for fault in faults:
+        if fault.failures and not fault.active and fault.group != about.fault.group:
+            yield Detail("earlier", fault.summary)
+
+
+def claims_in_the_way(about: AboutFault) -> list[Obj]:
+    fault = about.fault
+    return unbound_claims(fault.obj, about.scene) if fault.cause == Cause.UNSCHEDULABLE else []

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import CLAIM, SERVICE_ACCOUNT, Kind
+from ciwait.model.kinds import CLAIM, SERVICE_ACCOUNT, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.model.text import similar, some

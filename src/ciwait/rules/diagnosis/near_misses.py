@@ -14,10 +14,10 @@ from ciwait.model.kinds import (
     SECRET,
     SERVICE,
     STATEFUL_SET,
+    Query,
 )
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import as_map, dig
 from ciwait.model.text import is_typo, names_instead, similar, some

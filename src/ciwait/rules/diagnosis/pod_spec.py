@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD
+from ciwait.model.kinds import POD, Query
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_text
 from ciwait.rules.diagnosis.case import AboutFault

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from ciwait.model.kinds import (
     POD_LOGS,
     Kind,
+    Query,
 )
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.rules.kinds.table import rules_of_kind
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from ciwait.model.kinds import CLAIM, NAMESPACE, POD
+from ciwait.model.kinds import CLAIM, NAMESPACE, POD, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.records import Detail
 from ciwait.model.text import counted
 from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutHeld, AboutWait, Lookups
-from ciwait.rules.kinds.namespace import kinds_that_remain
+from ciwait.rules.kinds.simple import kinds_that_remain
 from ciwait.rules.kinds.table import rules_of
 
 

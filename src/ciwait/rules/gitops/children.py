@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ciwait.model.assessment import Finding
-from ciwait.model.kinds import JOB, POD, WORKLOADS
+from ciwait.model.kinds import JOB, POD, WORKLOADS, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
-from ciwait.model.query import Query
 from ciwait.rules.gitops import argo_cd, flux
 from ciwait.rules.gitops.listing import Deployer, Hook, Listed, Listing
 from ciwait.rules.kinds.record import LeftOut, hook_stages, is_helm_hook

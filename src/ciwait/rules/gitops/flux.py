@@ -1,8 +1,7 @@
 """What a Flux Kustomization or HelmRelease lists."""
 
-from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET
+from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET, Query
 from ciwait.model.objects import Condition, Obj
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_count, as_map, as_maps, as_text, as_time, dig
 from ciwait.rules.custom.gitops_revisions import applied_revision, is_among
 from ciwait.rules.gitops.listing import ELSEWHERE, Deployer, HelmHooks, Listed, Listing, Source

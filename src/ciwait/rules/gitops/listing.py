@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ciwait.model.kinds import Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 
 ELSEWHERE = "its workloads are not checked: they are in another cluster"
 

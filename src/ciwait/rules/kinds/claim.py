@@ -2,11 +2,10 @@
 
 from ciwait.model.assessment import Finding, Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import CLAIM, POD, STORAGE_CLASS
+from ciwait.model.kinds import CLAIM, POD, STORAGE_CLASS, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_text
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.pods.faults.claims import missing_class

@@ -15,7 +15,8 @@ from ciwait.model.text import counted
 from ciwait.rules.kinds.job_outlook import is_of_a_failed_index, why_it_cannot_complete
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut, is_helm_hook
 from ciwait.rules.pods.descriptions import describe_all
-from ciwait.rules.pods.faults import admission, pod_faults, running
+from ciwait.rules.pods.faults import admission, pod_faults
+from ciwait.rules.pods.faults import restarts as running
 from ciwait.rules.pods.revisions import OwnedPods, own_pods
 from ciwait.rules.scene import FirstValue, Recurrence, Scene
 

@@ -6,11 +6,10 @@ from enum import StrEnum
 
 from ciwait.model.assessment import Finding, Verdict
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import EVENT, POD, POD_LOGS, Kind
+from ciwait.model.kinds import EVENT, POD, POD_LOGS, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.rules.kinds.replicas import Replicas
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding, Verdict, ready, waiting
-from ciwait.model.kinds import POD
+from ciwait.model.kinds import POD, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.rules.kinds.record import KindRules
 from ciwait.rules.scene import Scene

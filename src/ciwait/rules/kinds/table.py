@@ -10,15 +10,12 @@ from ciwait.rules.kinds import (
     claim,
     daemon_set,
     deployment,
-    disruption_budget,
     job,
-    namespace,
     pod,
     replica_set,
     service,
     simple,
     stateful_set,
-    webhook_configuration,
 )
 from ciwait.rules.kinds.record import KindRules, WorkloadRules
 from ciwait.rules.kinds.replicas import Replicas
@@ -37,13 +34,16 @@ RULES: dict[tuple[str, str], KindRules] = {
     ("", "PersistentVolume"): simple.VOLUME,
     ("", "Service"): service.RULES,
     ("networking.k8s.io", "Ingress"): service.INGRESS,
-    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): webhook_configuration.RULES,
-    ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"): webhook_configuration.RULES,
+    ("admissionregistration.k8s.io", "MutatingWebhookConfiguration"): simple.WEBHOOK_CONFIGURATION,
+    (
+        "admissionregistration.k8s.io",
+        "ValidatingWebhookConfiguration",
+    ): simple.WEBHOOK_CONFIGURATION,
     ("apiextensions.k8s.io", "CustomResourceDefinition"): simple.DEFINITION,
     ("apiregistration.k8s.io", "APIService"): simple.API_SERVICE,
-    ("", "Namespace"): namespace.RULES,
+    ("", "Namespace"): simple.NAMESPACE_RULES,
     ("", "Node"): simple.NODE,
-    ("policy", "PodDisruptionBudget"): disruption_budget.RULES,
+    ("policy", "PodDisruptionBudget"): simple.DISRUPTION_BUDGET,
     ("autoscaling", "HorizontalPodAutoscaler"): simple.AUTOSCALER,
 }
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from ciwait.model.assessment import Finding, Verdict, excused, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD
+from ciwait.model.kinds import POD, Query
 from ciwait.model.objects import TO_REACT, Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod, is_workload
-from ciwait.model.query import Query
 from ciwait.rules.kinds.table import pods_of, stuck_on_old_pod, workload_rules
 from ciwait.rules.objects.custom_status import held_for_reaction
 from ciwait.rules.objects.owners import by_owner, owner_of

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import built_in
+from ciwait.model.kinds import Query, built_in
 from ciwait.model.objects import TO_REACT, Obj
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_maps, as_number, as_text
 from ciwait.rules import custom
 from ciwait.rules.kinds.table import EXISTS

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Fault
-from ciwait.model.kinds import POD, Kind
+from ciwait.model.kinds import POD, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.rules.scene import Scene
 
 # A pod this much older than the run may be left from before what was just applied.

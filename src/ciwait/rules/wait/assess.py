@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD, SECRET, Kind
+from ciwait.model.kinds import POD, SECRET, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import EVERY_NAMESPACE, Wait
 from ciwait.model.pods import Pod, is_workload
-from ciwait.model.query import Query
 from ciwait.model.text import counted, some
 from ciwait.rules.app_checks import ask_the_app
 from ciwait.rules.gitops.follow import DeployerWalk
@@ -24,9 +23,9 @@ from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
 from ciwait.rules.wait.combine import combine
 from ciwait.rules.wait.deletion import assess_cleaned_up, assess_deletion
+from ciwait.rules.wait.matching import not_arrived
 from ciwait.rules.wait.one_object import examine
 from ciwait.rules.wait.pod_sets import PodSet, survey
-from ciwait.rules.wait.versions import not_arrived
 from ciwait.rules.wiring.check import with_wiring
 
 # Applies a live object's annotations to the wait.

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from ciwait.model.assessment import Assessment, Finding, Verdict, excused, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import WORKLOADS
+from ciwait.model.kinds import WORKLOADS, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.text import counted, some
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.pod_sets import PodSet, awaits_replacement

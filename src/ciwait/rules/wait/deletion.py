@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from ciwait.model.assessment import Assessment, Finding, waiting
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import EVENT, JOB
+from ciwait.model.kinds import EVENT, JOB, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
-from ciwait.model.query import Query
 from ciwait.model.text import some
-from ciwait.rules.kinds import namespace
+from ciwait.rules.kinds import simple as namespace
 from ciwait.rules.scene import FirstValue, Scene
 
 _ORIGINALS = FirstValue[set[str]]()

@@ -22,7 +22,7 @@ from ciwait.rules.wait.explicit_checks import (
     reads_status,
     seeks_health,
 )
-from ciwait.rules.wait.versions import image_drift, not_arrived
+from ciwait.rules.wait.matching import image_drift, not_arrived
 
 Unmet = list[tuple[Check, "Evaluation"]]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ciwait.expr.selectors import parse_selector
 from ciwait.model.assessment import Finding, Verdict, waiting
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, dig
 from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
 from ciwait.rules.objects.owners import by_owner, workload_of
@@ -22,7 +22,7 @@ from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import OwnedPods
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import rollback
-from ciwait.rules.wait.versions import not_arrived
+from ciwait.rules.wait.matching import not_arrived
 
 # How long a pod that was deleted before it was ready gets to be replaced.
 _REPLACEMENT = 3

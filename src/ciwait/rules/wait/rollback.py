@@ -22,7 +22,7 @@ from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.pods.revisions import RECENT, REVISION_HASH, TEMPLATE_HASH, OwnedPods, children
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait.explicit_checks import seeks_health
-from ciwait.rules.wait.versions import image_drift
+from ciwait.rules.wait.matching import image_drift
 
 
 class _Revision(NamedTuple):

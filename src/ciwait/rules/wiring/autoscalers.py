@@ -1,17 +1,18 @@
-"""A HorizontalPodAutoscaler and what it scales."""
+"""A HorizontalPodAutoscaler or a PodDisruptionBudget, and the workload that it governs."""
 
 from collections.abc import Iterator
 
+from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import DEPLOYMENT, STATEFUL_SET, Kind, built_in
+from ciwait.model.kinds import DEPLOYMENT, POD, STATEFUL_SET, Kind, Query, built_in
 from ciwait.model.objects import Obj, group_of
 from ciwait.model.pods import is_workload
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_count, as_map, as_number, as_text
 from ciwait.rules.kinds.table import replicas_of
 from ciwait.rules.scene import Scene
-from ciwait.rules.wiring.flaws import Breakage, Flaw, Shortfall, other_names
+from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall, other_names
+from ciwait.rules.wiring.pod_templates import all_templates, templates_at_hand
 
 
 def to_target(finding: Finding, scene: Scene) -> Iterator[Flaw]:
@@ -66,3 +67,18 @@ def _serving(target: Obj) -> int | None:
         return replicas_of(target).available
     counts = (as_number(target.status.get(key)) for key in ("availableReplicas", "readyReplicas"))
     return next((count for count in counts if count is not None), None)
+
+
+def to_pods(finding: Finding, scene: Scene) -> Iterator[Flaw]:
+    budget, namespace = finding.obj, finding.obj.namespace
+    selector = selector_from_spec(budget.spec.get("selector"))
+    if not selector or budget.status.get("expectedPods"):
+        return
+    at_hand = templates_at_hand(namespace, scene)
+    if any(selector.matches(each.labels) for each in at_hand) or scene.snapshot.loading:
+        return
+    pods = scene.snapshot.find_if_allowed(Query(POD, namespace, labels=str(selector)))
+    if pods is None or pods or scene.snapshot.loading:
+        return
+    if not any(selector.matches(each.labels) for each in all_templates(namespace, scene).found):
+        yield Oddity(f"protects no pod: it selects {selector}, which no pod or workload has")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ciwait.model.kinds import INGRESS, Kind
+from ciwait.model.kinds import INGRESS, Kind, Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_map, as_maps, as_number, as_text, dig
 from ciwait.rules.scene import Scene
 

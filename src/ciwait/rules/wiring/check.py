@@ -8,9 +8,11 @@ from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
 from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.scene import Scene, Stretch
-from ciwait.rules.wiring import autoscalers, disruption_budgets, load_balancers, routes, services
+from ciwait.rules.wiring import autoscalers, routes, services
+from ciwait.rules.wiring import autoscalers as disruption_budgets
 from ciwait.rules.wiring import pod_config as cron_jobs
 from ciwait.rules.wiring import pod_config as stale_config
+from ciwait.rules.wiring import routes as load_balancers
 from ciwait.rules.wiring.backends import GATEWAY_API
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall
 

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import Kind
-from ciwait.model.query import Query
+from ciwait.model.kinds import Kind, Query
 from ciwait.model.text import names_instead
 from ciwait.rules.scene import Scene
 

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from math import inf
 
 from ciwait.model.assessment import Finding
-from ciwait.model.kinds import CONFIG_MAP, SERVICE_ACCOUNT
+from ciwait.model.kinds import CONFIG_MAP, SERVICE_ACCOUNT, Query
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_map, as_text, dig
 from ciwait.model.text import counted
 from ciwait.rules.scene import Scene

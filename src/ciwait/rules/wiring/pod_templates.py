@@ -12,10 +12,10 @@ from ciwait.model.kinds import (
     REPLICATION_CONTROLLER,
     STATEFUL_SET,
     Kind,
+    Query,
 )
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
-from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 from ciwait.rules.kinds.deployment import speaks_for
 from ciwait.rules.kinds.table import is_custom

@@ -1,22 +1,41 @@
-"""An Ingress or a Gateway API route, and what it names."""
+"""An Ingress or a route and what it names, and the controller that is to give it an address."""
 
 from collections.abc import Iterator, Set
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import INGRESS_CLASS, SECRET, SERVICE
+from ciwait.model.kinds import INGRESS_CLASS, SECRET, SERVICE, Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 from ciwait.model.shapes import Json, as_maps, as_text
 from ciwait.model.text import is_typo, some
+from ciwait.rules.kinds.service import address_of, is_load_balancer
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.backends import Backend, backends_of
-from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, is_known_missing, other_names
+from ciwait.rules.wiring.flaws import (
+    Breakage,
+    Flaw,
+    Oddity,
+    Shortfall,
+    is_known_missing,
+    other_names,
+)
 
 _MOST_PORTS = 8
 _MANY_PARTS = 3
 _MANAGED_BY = "app.kubernetes.io/managed-by"
 _CLASS = "kubernetes.io/ingress.class"
+# The reasons of events, as the controllers give them.
+_FAILURES = frozenset(
+    {
+        "SyncLoadBalancerFailed",  # Kubernetes' cloud controllers
+        "CreatingLoadBalancerFailed",
+        "AllocationFailed",  # MetalLB
+        "FailedBuildModel",  # the AWS Load Balancer Controller
+        "FailedDeployModel",
+    }
+)
+_NEW_ATTEMPTS = frozenset({"EnsuringLoadBalancer"})
+_SUCCESSES = frozenset({"EnsuredLoadBalancer", "IPAllocated", "SuccessfullyReconciled"})
 
 
 def to_services(finding: Finding, scene: Scene) -> Iterator[Flaw]:
@@ -111,3 +130,27 @@ def _nginx_finds(backend: Backend, service: Obj) -> bool:
 def _described(port: Json) -> str:
     name, number = as_text(port.get("name")), as_text(port.get("port"))
     return f"{name} ({number})" if name else number
+
+
+def to_address(finding: Finding, scene: Scene) -> Iterator[Flaw]:
+    obj = finding.obj
+    if address_of(obj) or (obj.kind == "Service" and not is_load_balancer(obj)):
+        return
+    events = scene.events(obj) or ()
+    failures = [event for event in events if event.reason in _FAILURES]
+    if not failures:
+        return
+    failure = max(failures, key=lambda event: event.last)
+    since_then = {event.reason for event in events if event.last > failure.last}
+    if since_then & _SUCCESSES:
+        return
+    if since_then & _NEW_ATTEMPTS:  # which takes minutes at some clouds
+        text = f"no address; trying again after {failure.reason}: {failure.message}"
+        yield Shortfall(text, Cause.LOAD_BALANCER_FAILED)
+        return
+    yield Breakage(
+        Cause.LOAD_BALANCER_FAILED,
+        "has no address, and its controller reports a failure",
+        f"no address: {failure.reason}",
+        (failure.message,),
+    )

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import POD, SERVICE
+from ciwait.model.kinds import POD, SERVICE, Query
 from ciwait.model.objects import Obj
-from ciwait.model.query import Query
 from ciwait.rules.kinds.service import pods_behind, selector_of, selects
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring import target_ports

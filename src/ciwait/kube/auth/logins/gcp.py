@@ -72,6 +72,6 @@ def _own_credentials(flags: PluginFlags) -> Any:
 
 def _from_file(path: str) -> Any:
     os.environ[_DEFAULT_FILE] = path
-    # UserValue scopes here, it would also look the project up, which needs another right.
+    # Given scopes here, it would also look the project up, which needs another right.
     credentials, _ = google.auth.default()
     return with_scopes_if_required(credentials, _SCOPES)  # type: ignore[no-untyped-call]

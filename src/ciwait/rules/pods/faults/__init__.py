@@ -6,7 +6,8 @@ from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.rules.pods.faults import probes, restarts, running, setup
+from ciwait.rules.pods.faults import probes, restarts, setup
+from ciwait.rules.pods.faults import restarts as running
 from ciwait.rules.scene import Scene
 
 

@@ -2,10 +2,9 @@
 
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import STORAGE_CLASS
+from ciwait.model.kinds import STORAGE_CLASS, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
-from ciwait.model.query import Query
 from ciwait.model.shapes import as_text
 from ciwait.rules.pods.faults.attempts import RETRY, attempts_in, by_status, weighed
 from ciwait.rules.pods.messages import is_missing_class

@@ -1,5 +1,6 @@
 """Containers that die. Deaths are counted, since CrashLoopBackOff shows late and comes and goes."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ciwait.model.assessment import Fault
@@ -229,3 +230,32 @@ def _exit(container: Container) -> _Words:
         f"keeps exiting with code {code}",
         last.message.strip() if is_prose else "",
     )
+
+
+def unfinished(pod: Pod, role: str) -> Iterator[Fault]:
+    containers = [container for container in pod.containers if container.spec.role == role]
+    done = [c.spec.name for c in containers if c.state == "terminated" and not _failed(c)]
+    for container in containers:
+        if container.state != "running" and not was_stopped(pod, container):
+            continue
+        state = "is still running"
+        if pod.deleting or pod.finished:
+            state = "was still running when its pod was stopped"
+        elif done and role == "main":  # typically a proxy that is not declared as a sidecar
+            state += f", though {', '.join(done)} has finished"
+        disruption = pod.condition("DisruptionTarget")
+        yield Fault(
+            Cause.NOT_READY,
+            pod,
+            f"{name_of(container)} {state}",
+            f"waits for {name_of(container)} to finish",
+            container.spec.name,
+            disruption.message if disruption and disruption.true else "",
+            quiet=True,
+            log="current",
+            blameless=True,
+        )
+
+
+def _failed(container: Container) -> bool:
+    return bool(container.exit and container.exit.code)
