@@ -6,13 +6,14 @@ WORKERS ?= 6
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes \
 	--custom-compile-command "make lock" $(ARGS)
 
-.PHONY: help setup demo test lint clients e2e soak bench lock clean
+.PHONY: help setup demo test test-full lint clients e2e soak bench lock clean
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9]*\):.* ## /\1|/p' Makefile | awk -F'|' '{ printf "make %-7s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z0-9-]*\):.* ## /\1|/p' Makefile | awk -F'|' '{ printf "make %-9s %s\n", $$1, $$2 }'
 
 setup: $(INSTALLED) ## Install ciwait and the development tools in .venv
 
@@ -23,11 +24,13 @@ $(INSTALLED): pyproject.toml requirements/dev.txt
 demo: setup ## Gate a good, a miswired and a crashing release on a throwaway cluster
 	@$(BIN)/python -m tests.support.demo
 
-test: setup ## Run the tests against a throwaway cluster (ARGS go to pytest)
+test: setup ## Run the tests, some against a throwaway cluster (ARGS go to pytest)
 	@$(BIN)/python -m tests.support.binaries
-	@# Compiles the tests once, or every worker would. The run itself reports any error.
-	@PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only $(ARGS) >/dev/null 2>&1 || true
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
+	$(PYTEST) -m "not full" $(ARGS)
+
+test-full: setup ## Run the rest: every kind, outage and narrow role on a real API server
+	@$(BIN)/python -m tests.support.binaries
+	$(PYTEST) -m full $(ARGS)
 
 lint: setup ## Check style, types, layers and workflows
 	$(BIN)/ruff check .

@@ -5,8 +5,8 @@ import io
 
 from ciwait.cli.arguments import parse_arguments
 from ciwait.config.command_target import target_of
-from ciwait.config.misplaced_text import is_content, is_content_in_words
 from ciwait.config.plan import build_plan
+from ciwait.config.sources import is_content, is_content_in_words
 from ciwait.model.errors import InputError
 from ciwait.release.helm_record import Rendered
 from ciwait.release.helm_templates import read_templates

@@ -10,7 +10,7 @@ import warnings
 from urllib.parse import urlsplit
 
 from ciwait.cli.arguments import parse_arguments
-from ciwait.config.keys.urls import parse_url
+from ciwait.config.keys.resources import parse_url
 from ciwait.config.plan import build_plan
 from ciwait.expr.checks import parse_check
 from ciwait.expr.patterns import matches, problem_with

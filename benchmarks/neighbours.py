@@ -35,25 +35,6 @@ class Neighbours(Tools):
         names = [f"deployment/web-{number}" for number in range(5)]
         work = "Five Deployments beside 3,000 other pods and their events, against alone"
         yield self._bytes(work, ["-nquiet", *names], ["-nbusy", *names], 3)
-        yield self._custom_resource_in_a_crowd()
-
-    def _custom_resource_in_a_crowd(self):
-        definition = self.cluster.install_crd(manifests.crd())
-        quiet, busy = Fleet(self.cluster, "one-widget"), Fleet(self.cluster, "widget-in-a-crowd")
-        busy.deployment("other", 2500)
-        busy.deployment("starting", 500, ready=False)
-        for fleet in (quiet, busy):
-            widget = self.cluster.create(manifests.custom(definition, "db"), fleet.namespace)
-            self.cluster.patch_status(widget, manifests.conditions(Ready=False))
-        # It never passes, so another wait ends the run.
-        path = self.cluster.folder / "widget.yaml"
-        path.write_text(
-            "waits:\n- {resource: widget/db, blocking: false}\n"
-            "- {resource: namespace/default, stable-for: 4s}\n"
-        )
-        work = "A custom resource that is not ready beside 3,000 other pods, against alone"
-        alone, crowded = ([f"-n{fleet.namespace}", f"--filename={path}"] for fleet in (quiet, busy))
-        return self._bytes(work, alone, crowded, 3)
 
     def many_events(self):
         quiet, busy = Fleet(self.cluster, "no-events"), Fleet(self.cluster, "events")

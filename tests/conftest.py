@@ -5,12 +5,12 @@ import gc
 import pytest
 
 from tests.support.cluster import NeedsThrowawayCluster
-from tests.support.control_plane import ControlPlane
 from tests.support.deploys import Site
-from tests.support.node import Node
 from tests.support.pods import Pods
-from tests.support.relay import Relay
 from tests.support.runner import Runner
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.node import Node
+from tests.support.servers.relay import Relay
 from tests.support.sharing import ClusterHost, borrow_cluster
 
 HOST = pytest.StashKey[ClusterHost]()

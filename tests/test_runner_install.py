@@ -12,7 +12,7 @@ import pytest
 from uv import find_uv_bin
 
 from tests.kube.servers import Proxy, Scripted
-from tests.support.pki import Authority
+from tests.support.servers.pki import Authority
 
 pytest.importorskip("pip")
 

@@ -21,8 +21,8 @@ from random import Random
 
 from benchmarks.soak.stage import QuietNode, World
 from benchmarks.soak.trial import RESULTS, attempt
-from tests.support.control_plane import ControlPlane
-from tests.support.https import Server
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.https import Server
 
 DOWN_FOR = (0, 5)
 

@@ -9,12 +9,8 @@ from multiprocessing.connection import wait
 from ciwait.cli.process import run
 from tests.support.runner import COMMAND, Run, Runner
 
-_IMPORTED = (
-    "cli.main cli.gate cli.deploy_process engine.run kube.api kube.session kube.profile "
-    "kube.exec_plugin report.reporter report.junit report.summary report.json_report"
-)
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, *(f"ciwait.{name}" for name in _IMPORTED.split())])
+_FORKS.set_forkserver_preload([__name__, "ciwait.cli.main", "ciwait.cli.gate"])
 _REAPING = threading.Lock()  # starting one process collects the exit codes of the others
 
 

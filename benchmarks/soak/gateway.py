@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 
-from tests.support.relay import Fault, Relay, status_object
+from tests.support.servers.relay import Fault, Relay, status_object
 
 APP = "/app"  # a URL check asks here; the simulated node has no app for the proxy to reach
 VERSION = "client.authentication.k8s.io/v1"

@@ -7,8 +7,8 @@ import time
 
 from tests.support import manifests
 from tests.support.api import eventually
-from tests.support.node import Node
 from tests.support.pods import Pods
+from tests.support.servers.node import Node
 
 PATIENCE = 180  # for a busy machine, whose controllers have just been restarted
 BEGUN = "deploying"

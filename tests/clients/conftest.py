@@ -6,10 +6,10 @@ import pytest
 
 from tests.clients.tools import search_path
 from tests.kube.kubeconfigs import data, document, save
-from tests.support.clouds import Clouds
-from tests.support.control_plane import ControlPlane
 from tests.support.loopback_only import is_loopback_only
-from tests.support.pki import Authority
+from tests.support.servers.clouds import Clouds
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.pki import Authority
 
 
 @pytest.fixture(scope="session", autouse=True)

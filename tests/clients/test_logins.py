@@ -13,9 +13,9 @@ import pytest
 from tests.kube.kubeconfigs import MARKER, V1, data, document, save
 from tests.support import binaries
 from tests.support.api import Api, Refused, eventually
-from tests.support.clouds import ACCOUNT, AKS, AWS_KEYS, EKS, ROLE, exec_user, signed_url
 from tests.support.manifests import config_map
 from tests.support.runner import Runner
+from tests.support.servers.clouds import ACCOUNT, AKS, AWS_KEYS, EKS, ROLE, exec_user, signed_url
 
 COMMAND = shlex.split(os.environ.get("CIWAIT_UNDER_TEST", "")) or True
 WAIT = ("configmap/settings", "--for=create", "--connect-timeout=2m")

@@ -12,6 +12,8 @@ from tests.support.api import eventually
 from tests.support.manifests import allow, config_map, resource
 from tests.support.runner import Runner
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def ciwait(cluster, namespace, relay, tmp_path):

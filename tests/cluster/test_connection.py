@@ -1,6 +1,5 @@
 """Outages, throttling and dead connections: the right verdict or a clear error, never a guess."""
 
-import importlib
 import itertools
 import json
 import socket
@@ -14,10 +13,12 @@ import pytest
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.cluster import unique
-from tests.support.control_plane import ControlPlane
 from tests.support.manifests import allow, conditions, config_map, custom, deployment
-from tests.support.relay import Relay
 from tests.support.runner import Runner
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.relay import Relay
+
+pytestmark = pytest.mark.full
 
 WAITING, PASSED = r"  waiting  ", r"  passed  "
 LOST, BACK = r"lost contact", r"is back"
@@ -55,13 +56,6 @@ class MeddlingRelay(Relay):
     def _admit(self, request):
         self.meddle(request)
         return super()._admit(request)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _imported():
-    """So that no short timeout is spent on start-up."""
-    for module in ("cli.main", "engine.run", "kube.session", "report.reporter"):
-        importlib.import_module(f"ciwait.{module}")
 
 
 @pytest.fixture

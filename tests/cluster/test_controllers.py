@@ -26,6 +26,8 @@ from tests.support.manifests import (
     stateful_set,
 )
 
+pytestmark = pytest.mark.full
+
 
 def test_one_replica_that_may_be_unavailable_and_is_never_ready(ciwait, site, pods):
     strategy = {"rollingUpdate": {"maxUnavailable": 1, "maxSurge": 0}}

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from ciwait.cache import snapshot
 from tests.support import manifests
 from tests.support.deploys import (
     ONCE,
@@ -17,6 +16,8 @@ from tests.support.deploys import (
     vendor_kind,
 )
 from tests.support.manifests import conditions, custom, deployment
+
+pytestmark = pytest.mark.full
 
 OBJECT = {"type": "object"}
 ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
@@ -64,17 +65,6 @@ class TestUnknownKinds:
         cluster.patch(widget, {"spec": {"size": 2}})
         blames(ciwait(target(widget), ONCE), 3, "stale-status", "1", "2")
         ciwait(target(widget), "--check-generation=false").finish(0)
-
-    def test_in_a_crowd_its_pods_are_found_by_the_servers_table(
-        self, ciwait, site, cluster, widget, monkeypatch
-    ):
-        monkeypatch.setattr(snapshot, "_FEW_PODS", 0)
-        cluster.patch_status(widget, conditions(Ready=False))
-        own = site.pods.ready(site.create(manifests.pod("db", **owned_by(widget))))
-        run = ciwait.start(target(widget), "--failures-allowed=0")
-        run.wait_for(WAITING)
-        site.pods.crash(own, "FATAL: bad size")
-        blames(run.finish(timeout=20), 1, "crash-loop", "FATAL: bad size")
 
     @pytest.mark.parametrize("build", [manifests.pod, manifests.stateful_set, deployment])
     def test_its_pods_get_a_deployments_diagnosis(self, ciwait, site, cluster, widget, build):

@@ -10,6 +10,8 @@ from tests.support.cluster import unique
 from tests.support.deploys import ONCE, V2, WAITING, blames, documents, name_of, remarks
 from tests.support.manifests import conditions, daemon_set, deployment, job, resource, stateful_set
 
+pytestmark = pytest.mark.full
+
 ADDRESS = {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}
 ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
 STORAGE = {"accessModes": ["ReadWriteOnce"]}

@@ -19,6 +19,8 @@ from tests.support.deploys import (
 )
 from tests.support.manifests import allow, config_map, deployment, job, resource
 
+pytestmark = pytest.mark.full
+
 MARKER = "planted-7f3a91"
 ENCODED = base64.b64encode(MARKER.encode()).decode()
 

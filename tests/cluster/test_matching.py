@@ -11,6 +11,8 @@ from tests.support.deploys import WAITING, failure, settled
 from tests.support.manifests import allow, conditions, config_map, custom
 from tests.support.pods import Pods
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture(params=["watch", "poll"])
 def mode(request):

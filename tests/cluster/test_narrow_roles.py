@@ -11,6 +11,8 @@ from tests.support.cluster import RBAC, unique
 from tests.support.deploys import WAITING
 from tests.support.manifests import allow, conditions, config_map, custom, deployment
 
+pytestmark = pytest.mark.full
+
 READ = "get list watch"
 DEPLOYMENTS, REPLICA_SETS = allow(READ, "deployments", "apps"), allow(READ, "replicasets", "apps")
 PODS, EVENTS, LOGS = allow(READ, "pods"), allow(READ, "events"), allow("get", "pods/log")

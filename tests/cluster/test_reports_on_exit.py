@@ -11,8 +11,8 @@ import pytest
 
 from tests.support import manifests
 from tests.support.api import eventually
-from tests.support.control_plane import free_port
 from tests.support.runner import COMMAND
+from tests.support.servers.control_plane import free_port
 
 
 def assert_reports(run, code, result, outcomes):

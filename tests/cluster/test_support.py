@@ -10,7 +10,7 @@ import urllib3
 from tests.support import manifests
 from tests.support.api import eventually
 from tests.support.playback import tracks
-from tests.support.relay import Relay
+from tests.support.servers.relay import Relay
 
 CASES = sorted(folder.name for folder in manifests.RECORDINGS.iterdir())
 

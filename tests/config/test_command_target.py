@@ -30,14 +30,14 @@ def test_only_a_known_tools_plain_flags_count(command, target):
     assert target_of(shlex.split(command)) == target
 
 
-@pytest.mark.parametrize(
-    "line", ["run", "run --", "run/a -- run/b", "wait run -- a", "-n run -- a/b", "-- run a"]
-)
+@pytest.mark.parametrize("line", ["run/a -- run/b", "wait run -- a", "-n run -- a/b"])
 def test_without_a_command_run_and_two_dashes_mean_what_they_did(line):
     assert parse_arguments(line.split(), {}).request.command is None
 
 
-@pytest.mark.parametrize("line", ["run helm upgrade --set pw=hunter2", "deploy/web --interrupt"])
+@pytest.mark.parametrize(
+    "line", ["run", "run --", "run helm upgrade --set pw=hunter2", "deploy/web --interrupt"]
+)
 def test_a_forgotten_separator_is_pointed_out(line):
     with pytest.raises(InputError, match=r"ciwait run .* -- COMMAND") as raised:
         parse_arguments(line.split(), {})

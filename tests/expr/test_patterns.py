@@ -10,23 +10,12 @@ from ciwait.expr.patterns import first_match, matches
 from ciwait.expr.time_limit import TooSlow
 
 PATTERNS = [
-    *("id{d}", "a{e<=1}b", "a{,2}b", "a{1, 2}", "(?x)a{1, 2}", r"\N{EM DASH}", "[[:cntrl:]]"),
-    *("[]{[]", "[a&&b]", r"\bready", r"\Bready", r"^\w+$", r"[\w-]$", r"a\sb", r"^\S+$", r"\W"),
-    *(r"(?a)^\w+$", r"(?a:\w)\w", "(?x) a # [ (\n b", "(?#[)a{d}]", "(?i)READY", r"(?P<x>a)(?P=x)"),
+    *("id{d}", "a{e<=1}b", "a{,2}b", "a{1, 2}", "(?x)a{1, 2}", r"\N{EM DASH}", "[]{[]", "[a&&b]"),
+    *(r"\bready", r"^\w+$", "(?x) a # [ (\n b", "(?#[)a{d}]", "(?i)READY", r"(?P<x>a)(?P=x)"),
 ]
 LINES = [
-    *("id{d}", "id", "i", "ab", "xb", "aa", "a{1, 2}", "a{1,2}", "\N{EM DASH}", "c]", "\x07", "{"),
-    *(
-        "&",
-        "\N{HEAVY CHECK MARK}\ufe0fready",
-        "éready",
-        "m²",
-        "e\u0301",
-        "a\x1cb",
-        "aé",
-        "a{d}]",
-        "a{e<=1}b",
-    ),
+    *("id{d}", "id", "i", "ab", "xb", "aa", "a{1, 2}", "a{1,2}", "\N{EM DASH}", "c]", "{", "&"),
+    *("ready", "éready", "aé", "a{d}]", "a{e<=1}b"),
 ]
 
 

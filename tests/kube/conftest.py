@@ -11,7 +11,7 @@ from ciwait.model.plan import Connection
 from tests.kube.kubeconfigs import data, plugin
 from tests.kube.servers import Scripted
 from tests.support.cluster import unique
-from tests.support.pki import Authority
+from tests.support.servers.pki import Authority
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.model.dependencies import hosts_of
+from ciwait.model.parse import hosts_of
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tests.support import binaries
 from tests.support.api import Api, Refused, eventually
-from tests.support.container_logs import append_log
-from tests.support.pki import Authority
+from tests.support.servers.container_logs import append_log
+from tests.support.servers.pki import Authority
 
 RBAC = "rbac.authorization.k8s.io"
 

@@ -11,9 +11,9 @@ import yaml
 
 from tests.support import binaries, manifests
 from tests.support.cluster import unique
-from tests.support.control_plane import ControlPlane
-from tests.support.node import Node
 from tests.support.own_cluster import own_cluster
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.node import Node
 
 REPORTS = Path("reports")
 SPEED = 3

@@ -7,9 +7,9 @@ import time
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from tests.support.container_logs import append_log, container_statuses
 from tests.support.manifests import RECORDINGS
 from tests.support.pods import container_id, reference, timestamp
+from tests.support.servers.container_logs import append_log, container_statuses
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 CONTAINER_ID = re.compile(r"containerd://\w+")

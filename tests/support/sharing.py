@@ -6,9 +6,9 @@ from multiprocessing.connection import Client, Listener
 
 from tests.support import binaries
 from tests.support.cluster import Cluster
-from tests.support.control_plane import ControlPlane
-from tests.support.node import Node
 from tests.support.own_cluster import own_cluster
+from tests.support.servers.control_plane import ControlPlane
+from tests.support.servers.node import Node
 
 
 class ClusterHost:

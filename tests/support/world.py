@@ -9,7 +9,8 @@ from ciwait.model.kinds import built_in
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import Resource, Wait
 from ciwait.model.pods import Event, Pod, Signature
-from ciwait.rules.diagnosis.diagnose import Case, diagnose
+from ciwait.rules.diagnosis.case import Case
+from ciwait.rules.diagnosis.diagnose import diagnose
 from ciwait.rules.policy.deadlines import Limits, conclude
 from ciwait.rules.policy.patience import weigh_faults
 from ciwait.rules.scene import RunFacts, Scene

@@ -22,6 +22,7 @@ from ciwait.model.kinds import (
 from ciwait.model.objects import Obj
 from ciwait.model.pods import DeadRun, Event, Pod, Signature
 from ciwait.model.questions import Question
+from ciwait.rules.scene import Snapshot
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ T = TypeVar("T")
 _HAVE_A_STAND_IN = (REPLICA_SET, CONTROLLER_REVISION)
 
 
-class ClusterSnapshot:
+class ClusterSnapshot(Snapshot):
     def __init__(self, cluster: Cluster, listener: Listener, now: float) -> None:
         self.loading = False
         self.subscriptions: set[Subscription[Any]] = set()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from os.path import exists, expanduser, isdir
 
 from ciwait.cli.arguments import COMMANDS
-from ciwait.config.misplaced_text import is_content, misplaced
+from ciwait.config.sources import is_content, misplaced
 from ciwait.kube.auth.kubeconfig import decode
 from ciwait.model.errors import Location, Problem
 

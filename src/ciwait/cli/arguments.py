@@ -104,14 +104,14 @@ class _Flags:
     def read(self, name: str, kind: values.ValueType, default: Any) -> Any:
         if name in self.texts:
             with self.findings.collecting():
-                return kind.read(_given(name, self.texts[name][-1]))
+                return kind.read(_flag_value(name, self.texts[name][-1]))
         return default
 
     def refuse(self, name: str, message: str, suggestion: str) -> None:
         self.findings.add(Problem(message, Location(f"--{name}"), suggestion))
 
 
-def _given(name: str, text: str) -> UserValue:
+def _flag_value(name: str, text: str) -> UserValue:
     return UserValue(Quoted(text), Location(f"--{name}"), hint="see ciwait --help")
 
 
@@ -215,7 +215,7 @@ def _request(words: list[str], flags: _Flags) -> Request:
     releases = []
     for name in dict.fromkeys(flags.all("release")):
         with flags.findings.collecting():
-            releases.append(read_key(KEYS["release"], _given("release", name)))
+            releases.append(read_key(KEYS["release"], _flag_value("release", name)))
     return Request(
         resources=(*words, *flags.all("resource")),
         releases=tuple(releases),
@@ -237,10 +237,10 @@ def _wait_settings(flags: _Flags) -> Settings:
     if "for" in flags.texts and len(set(texts["state"])) > 1:
         flags.refuse("for", "asks for two different states", "run ciwait once for each")
     settings: Settings = {}
-    for name, given in texts.items():
-        if given:
+    for name, entered in texts.items():
+        if entered:
             with flags.findings.collecting():
-                settings |= _read_flag(KEYS[name], given, name if name in flags.texts else "for")
+                settings |= _read_flag(KEYS[name], entered, name if name in flags.texts else "for")
     if flags.read("all-namespaces", values.BOOLEAN, False):
         settings["namespace"] = Setting(EVERY_NAMESPACE, Location("--all-namespaces"))
     return settings
@@ -258,16 +258,16 @@ def _for_key(goal: str) -> tuple[str, str]:
 
 
 def _read_flag(key: Key, texts: list[str], flag: str) -> Settings:
-    given = _given(flag, texts[-1])
+    entered = _flag_value(flag, texts[-1])
     if key.name == "timeout" and _is_negative(texts[-1]):
-        return {key.name: Setting(_WEEK, given.place)}
+        return {key.name: Setting(_WEEK, entered.place)}
     if key.type.nests:
         items = Items()
         for node in (inline_node(key, text) for text in texts):
             items.extend(node if isinstance(node, Items) else [node])
         items.lines = [1] * len(items)
-        given = given._replace(node=items)
-    return read_key(key, given)
+        entered = entered._replace(node=items)
+    return read_key(key, entered)
 
 
 def _is_negative(duration: str) -> bool:

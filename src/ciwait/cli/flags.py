@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ciwait.config.keys.resources import is_url
 from ciwait.config.keys.table import KEYS
-from ciwait.config.keys.urls import is_url
-from ciwait.config.misplaced_text import is_content, is_content_in_words, misplaced
 from ciwait.config.problems import quoted, suggest
+from ciwait.config.sources import is_content, is_content_in_words, misplaced
 from ciwait.model.errors import Location, Problem
 
 

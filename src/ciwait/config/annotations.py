@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ciwait.config import werf
-from ciwait.config.keys.applicability import CONDITIONAL, misfit
+from ciwait.config.keys.applicability import CONDITIONAL, why_it_cannot_apply
 from ciwait.config.keys.settings import (
     Setting,
     Settings,
@@ -30,10 +30,10 @@ DO_NOT_WAIT: dict[str, str | None] = {
 }
 
 
-def read_do_not_wait(annotation: str, given: UserValue) -> Settings:
-    values = (None, find_text(given.node))
+def read_do_not_wait(annotation: str, entered: UserValue) -> Settings:
+    values = (None, find_text(entered.node))
     says_so = annotation in DO_NOT_WAIT and DO_NOT_WAIT[annotation] in values
-    return {"blocking": Setting(False, given.place)} if says_so else {}
+    return {"blocking": Setting(False, entered.place)} if says_so else {}
 
 
 PREFIX = "ciwait/"
@@ -52,25 +52,25 @@ def read_annotations(annotations: Mapping[str, UserValue], findings: Findings) -
     """The settings that annotations with one of `PREFIXES` make. ciwait's own beat the rest."""
     own: Settings = {}
     others: Settings = {}
-    for annotation, given in annotations.items():
-        given = given._replace(label=annotation, hint="mend the annotation")
+    for annotation, entered in annotations.items():
+        entered = entered._replace(label=annotation, hint="mend the annotation")
         with findings.collecting():
             if annotation.startswith(werf.PREFIX):
-                others |= werf.read_werf(annotation.removeprefix(werf.PREFIX), given, findings)
+                others |= werf.read_werf(annotation.removeprefix(werf.PREFIX), entered, findings)
             elif not annotation.startswith(PREFIX):
-                others |= read_do_not_wait(annotation, given)
+                others |= read_do_not_wait(annotation, entered)
             elif annotation != _SKIP:
-                own |= _read_own(annotation.removeprefix(PREFIX), given)
+                own |= _read_own(annotation.removeprefix(PREFIX), entered)
     return others | own
 
 
-def _read_own(written: str, given: UserValue) -> Settings:
-    key = KEYS.get(given.key_among(written, _NAMES))
+def _read_own(written: str, entered: UserValue) -> Settings:
+    key = KEYS.get(entered.key_among(written, _NAMES))
     if key is None:
-        raise given.refuse("is misspelt", f"write {_SKIP}")
-    if isinstance(given.node, str) and key.type.nests:
-        given = given._replace(node=inline_node(key, given.node))
-    return read_key(key, given)
+        raise entered.refuse("is misspelt", f"write {_SKIP}")
+    if isinstance(entered.node, str) and key.type.nests:
+        entered = entered._replace(node=inline_node(key, entered.node))
+    return read_key(key, entered)
 
 
 def annotate(
@@ -116,6 +116,6 @@ def _apply(wait: Wait, settings: Settings, findings: Findings) -> Wait:
         wait = replace(wait, state=None, checks=())
     trial = with_settings(wait, settings)
     for name in sorted(CONDITIONAL.intersection(settings)):
-        if why := misfit(name, trial):
+        if why := why_it_cannot_apply(name, trial):
             findings.warn(f"{name} is ignored: {why}", settings.pop(name).place)
     return with_settings(wait, settings)

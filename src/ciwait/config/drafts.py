@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ciwait.config.keys.applicability import (
     CONDITIONAL,
     is_inherited,
-    misfit,
+    why_it_cannot_apply,
     with_what_can_be_asked,
 )
 from ciwait.config.keys.resources import known_kind
@@ -62,8 +62,12 @@ class Resolver:
         if draft.labels is not None and not self._selects(draft, settings):
             return []
         wait = with_settings(draft.base, settings)
-        if unfit := [name for name in settings if not self._keeps(name, settings, wait, draft)]:
-            wait = with_settings(draft.base, {k: v for k, v in settings.items() if k not in unfit})
+        if inapplicable := [
+            name for name in settings if not self._keeps(name, settings, wait, draft)
+        ]:
+            wait = with_settings(
+                draft.base, {k: v for k, v in settings.items() if k not in inapplicable}
+            )
         wait = _finished(with_what_can_be_asked(wait, draft.own), wait.own_keys.union(draft.own))
         if wait.context == NO_CLUSTER:
             return [wait]
@@ -86,7 +90,7 @@ class Resolver:
         if wait.skip:
             return False
         if name in draft.own or name in draft.base.own_keys or name in self._insisted:
-            why = misfit(name, wait)
+            why = why_it_cannot_apply(name, wait)
             if why and name in draft.own:
                 message = f"{name} cannot apply: {why}"
                 self._findings.add(Problem(message, settings[name].place, f"remove {name}"))

@@ -1,6 +1,5 @@
 """From what was asked for on the command line to a checked plan."""
 
-import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import BinaryIO
 from ciwait.config.command_target import Target
 from ciwait.config.contents import Manifest, read_contents
 from ciwait.config.drafts import BLANK, Draft, Resolver
-from ciwait.config.keys.applicability import DEMANDING, misfit
+from ciwait.config.keys.applicability import DEMANDING, why_it_cannot_apply
 from ciwait.config.keys.resources import check_releases
 from ciwait.config.keys.settings import Setting, Settings
 from ciwait.config.keys.table import GOAL_KEYS
@@ -110,7 +109,7 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
             why = "no manifest matches the selector" if drafts else "the input has no waits"
             place = Location(sources[0].argument)
             raise refusal(f"nothing to wait for: {why}", place, "check the input")
-        warn_of_slips(waits, request.skips, findings)
+        warn_of_likely_mistakes(waits, request.skips, findings)
         return Plan(
             waits=uniquely_named(_distinct([wait for wait in waits if wait.origin != "all"])),
             rules=_one_per_kind(rules, findings),
@@ -143,18 +142,12 @@ def read_objects(
 @contextmanager
 def _checked() -> Iterator[Findings]:
     findings = Findings()
-    # Documents have no cycles, and scanning them over and over doubles the time for a large one.
-    collecting = gc.isenabled()
-    gc.disable()
     try:
         yield findings
     except PastLimit as error:
         raise InputError(*dict.fromkeys(error.problems)) from None
     except MemoryError:
         raise refusal("the input does not fit in memory", None, "split the run") from None
-    finally:
-        if collecting:
-            gc.enable()
     findings.check()
 
 
@@ -215,7 +208,7 @@ def resolve_drafts(
         waits = run(resolver)
     running = [wait for wait in waits if not wait.skip]
     for name in sorted(resolver.unused_flags) if running else ():
-        message = f"applies to no wait: {misfit(name, running[0])}"
+        message = f"applies to no wait: {why_it_cannot_apply(name, running[0])}"
         if name in DEMANDING:
             findings.add(Problem(message, flags[name].place, "remove it"))
         else:
@@ -254,7 +247,9 @@ def _one_per_kind(
     return tuple(by_kind.values())
 
 
-def warn_of_slips(waits: Sequence[Wait], skips: Sequence[str], findings: Findings) -> None:
+def warn_of_likely_mistakes(
+    waits: Sequence[Wait], skips: Sequence[str], findings: Findings
+) -> None:
     unknown = {w.resource.kind: w.location for w in waits if w.resource.group is None}
     for kind, place in list(unknown.items())[:_MOST_KINDS_CHECKED]:
         if meant := closest(kind, _KIND_WORDS, 0.85):

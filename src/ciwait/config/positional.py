@@ -3,8 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from ciwait.config.keys.resources import named, parse_kind, parse_resource
-from ciwait.config.keys.urls import is_url
+from ciwait.config.keys.resources import is_url, named, parse_kind, parse_resource
 from ciwait.config.problems import Findings, quoted, refusal
 from ciwait.config.sources import SUFFIXES
 from ciwait.model.errors import BadValue, Location, Problem

@@ -1,9 +1,10 @@
 """Find and read the files that `-f` names."""
 
 import os
+import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from glob import glob
 from pathlib import Path
@@ -156,3 +157,28 @@ def _near_file(path: Path) -> str:
     except OSError:
         names = []
     return suggest(path.name, names, "check the path and the working directory")
+
+
+_LONGEST_PATH = 4096
+_SIGN_OF_CONTENT = re.compile(
+    r"""[\n\r]
+    | ^[\[{\s]*+(?:"[\w.-]++"\s*+:|[\w.-]++:\s)  # JSON or YAML on one line
+    | \bapiVersion["']?:
+    | ^(?=.*[A-Z])[A-Za-z0-9+]{40}[A-Za-z0-9+/]{160,}+={0,2}$  # base64, unlike a long name""",
+    re.VERBOSE,
+)
+
+
+def is_content(value: str) -> bool:
+    is_suspect = len(value) > _LONGEST_PATH or _SIGN_OF_CONTENT.search(value.strip())
+    return bool(is_suspect) and not os.path.lexists(value)
+
+
+def is_content_in_words(words: Iterable[str]) -> bool:
+    """Without quotes, a shell splits it up."""
+    return any(word.lstrip("[{") in ("apiVersion:", '"apiVersion":') for word in words)
+
+
+def misplaced(place: str) -> Problem:
+    message = "this looks like a file's content rather than one path or name, so it is not shown"
+    return Problem(message, Location(place), "pass a path, or pipe manifests to ciwait -f -")

@@ -53,10 +53,10 @@ def _names_a_target(wait: Map) -> bool:
 def read_wait_file(document: Document, environ: Mapping[str, str], findings: Findings) -> WaitFile:
     sections = _sections(UserValue(document.root, document.place, environ=environ), findings)
     defaults: Settings = {}
-    if (given := sections.get("defaults")) and not is_null(given.node):
+    if (entered := sections.get("defaults")) and not is_null(entered.node):
         with findings.collecting():
-            _expect(given, Map, "defaults must be a mapping", "write defaults: {timeout: 5m}")
-            defaults = read_settings(given._replace(label=""), findings)
+            _expect(entered, Map, "defaults must be a mapping", "write defaults: {timeout: 5m}")
+            defaults = read_settings(entered._replace(label=""), findings)
     drafts = []
     for entry in _entries(sections.get("waits")):
         with findings.collecting():
@@ -95,18 +95,18 @@ def _entries(section: UserValue | None) -> list[UserValue]:
     return [] if section is None or is_null(section.node) else section.items()
 
 
-def _expect(given: UserValue, shape: type, message: str, suggestion: str) -> None:
-    if not isinstance(given.node, shape):
-        raise given._replace(label="").refuse(message, suggestion)
+def _expect(entered: UserValue, shape: type, message: str, suggestion: str) -> None:
+    if not isinstance(entered.node, shape):
+        raise entered._replace(label="").refuse(message, suggestion)
 
 
-def _read_wait(given: UserValue, defaults: Settings, findings: Findings) -> list[Draft]:
-    base = replace(BLANK, location=given.place)
-    if isinstance(given.node, str) and "/" in given.node:
-        return [Draft(base, read_key(KEYS["resource"], given), defaults)]
-    _expect(given, Map, "a wait must be a mapping", "write - resource: KIND/NAME")
+def _read_wait(entered: UserValue, defaults: Settings, findings: Findings) -> list[Draft]:
+    base = replace(BLANK, location=entered.place)
+    if isinstance(entered.node, str) and "/" in entered.node:
+        return [Draft(base, read_key(KEYS["resource"], entered), defaults)]
+    _expect(entered, Map, "a wait must be a mapping", "write - resource: KIND/NAME")
     problems_before = len(findings.problems)
-    own = read_settings(given, findings)
+    own = read_settings(entered, findings)
     if "resource" not in own and len(findings.problems) > problems_before:
         return []  # a bad or misspelt resource is not also a missing one
     return [Draft(base, own, defaults)]
@@ -120,9 +120,9 @@ def _read_rules(section: UserValue | None, findings: Findings) -> list[tuple[Kin
     return rules
 
 
-def _read_rule(given: UserValue, findings: Findings) -> KindRule:
+def _read_rule(entered: UserValue, findings: Findings) -> KindRule:
     hint = "a rule has apiVersion, kind and current, and may have failed and inProgress"
-    fields = given._replace(hint=hint).fields(RULE_KEYS, findings)
+    fields = entered._replace(hint=hint).fields(RULE_KEYS, findings)
     expressions = {}
     for name in RULE_KEYS[2:]:
         if name in fields:
@@ -130,7 +130,7 @@ def _read_rule(given: UserValue, findings: Findings) -> KindRule:
                 check = fields[name].parse(lambda text: parse_check("cel", text), code=True)
                 expressions[name] = check.text
     if missing := [name for name in RULE_KEYS[:3] if name not in fields]:
-        raise given.refuse(f"the rule has no {' or '.join(missing)}", hint)
+        raise entered.refuse(f"the rule has no {' or '.join(missing)}", hint)
     kind = fields["kind"].parse(parse_kind).kind
     resource = fields["apiVersion"].parse(lambda text: parse_typed(text, kind))
     return KindRule(

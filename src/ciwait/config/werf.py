@@ -26,7 +26,7 @@ def _one_of(meanings: dict[str, Any]) -> _Read:
             raise BadValue(f"unknown value {quoted(text)}", suggest(text, meanings))
         return meanings[text]
 
-    return lambda given: given.parse(parse)
+    return lambda entered: entered.parse(parse)
 
 
 def _go_duration(least: int) -> _Read:
@@ -37,11 +37,11 @@ def _go_duration(least: int) -> _Read:
             raise BadValue(message, "for example 90s")
         return seconds
 
-    return lambda given: given.parse(parse)
+    return lambda entered: entered.parse(parse)
 
 
-def _containers(given: UserValue) -> tuple[str, ...]:
-    return given.parse(logs.parse_containers)
+def _containers(entered: UserValue) -> tuple[str, ...]:
+    return entered.parse(logs.parse_containers)
 
 
 _FAIL_MODES = {
@@ -73,17 +73,19 @@ PER_CONTAINER: dict[str, tuple[str, _Read]] = {
 }
 
 
-def read_werf(name: str, given: UserValue, findings: Findings) -> Settings:
+def read_werf(name: str, entered: UserValue, findings: Findings) -> Settings:
     """The setting for the annotation `werf.io/NAME`, if it has one."""
     meaning = ANNOTATIONS.get(name)
     for prefix, (key, read) in PER_CONTAINER.items():
         if name.startswith(prefix):
-            container = given._replace(node=name.removeprefix(prefix)).parse(logs.parse_container)
+            container = entered._replace(node=name.removeprefix(prefix)).parse(logs.parse_container)
             meaning = key + container, read
     if meaning is None:
         if _ABOUT_TRACKING.search(name) or closest(name, ANNOTATIONS, 0.85):
-            findings.warn(f"{quoted(PREFIX + name)} is not supported, and is ignored", given.place)
+            findings.warn(
+                f"{quoted(PREFIX + name)} is not supported, and is ignored", entered.place
+            )
         return {}
     key, read = meaning
-    value = read(given)
-    return {} if value is None else {key: Setting(value, given.place)}
+    value = read(entered)
+    return {} if value is None else {key: Setting(value, entered.place)}

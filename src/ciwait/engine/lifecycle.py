@@ -93,12 +93,12 @@ class Lifecycle:
         self._waits.failed_at = min(self._waits.failed_at, now) if has_failed else inf
         for tracker in trackers:
             life = tracker.life
-            may_be_cured = (
+            may_be_mended = (
                 life.ending and life.status not in ("passed", "skipped") and not has_failed
             )
-            if may_be_cured:
+            if may_be_mended:
                 self._progress.say(tracker, "note", "judged again, as the command succeeded")
-            if may_be_cured or life.phase is Phase.PASSED:
+            if may_be_mended or life.phase is Phase.PASSED:
                 life.reopen()
                 self._ends.take_back(tracker)
                 self._waits.update(tracker, now)

@@ -94,8 +94,8 @@ class OtherWaits:
         )
         if tracker in self.starting and comes_up and not may_help and tracker.life.has_waited:
             self.last_passed = now  # it is up, and only its pass is still to come
-        may_cure = may_help and not tracker.goal.only_adds_waits
-        _mark(self.starting, tracker, may_cure and (faultless or bool(parts.starting)))
+        may_end_a_fault = may_help and not tracker.goal.only_adds_waits
+        _mark(self.starting, tracker, may_end_a_fault and (faultless or bool(parts.starting)))
         _mark(self.at_fault, tracker, comes_up and troubled)
         has_new_ties = self._note_ties(tracker)
         _mark(self._creating, tracker, may_help and present and not due)

@@ -45,7 +45,7 @@ class _SeenBy:
 
     @property
     def any_starting(self) -> bool:
-        return any(other not in self._cure_nothing for other in self.helpers.waits.starting)
+        return any(other not in self._unable_to_help for other in self.helpers.waits.starting)
 
     @property
     def own_parts_starting(self) -> Set[str]:
@@ -64,7 +64,7 @@ class _SeenBy:
         return self.helpers.waits.run_has_failed
 
     def starting(self) -> Names:
-        return self.helpers.names(None, self.helpers.waits.starting, self._cure_nothing)
+        return self.helpers.names(None, self.helpers.waits.starting, self._unable_to_help)
 
     def retrying(self, most: int) -> Names:
         waits = self.helpers.waits
@@ -98,7 +98,7 @@ class _SeenBy:
         return dependents(failing, held, self._services) if failing else frozenset()
 
     @cached_property
-    def _cure_nothing(self) -> Set[Tracker]:
+    def _unable_to_help(self) -> Set[Tracker]:
         suspects, found = self._suspects.items(), self._dependents
         return {self.asker, *(t for t, held in suspects if held and found >= set(held))}
 

@@ -92,7 +92,7 @@ def _compare(query: PathTest, document: object, any_match: bool, secret: bool) -
         found = search(query.path, document)
     except NoAnswer as error:
         return _unanswered(query, error, any_match)
-    fits = [_fits(query, value) for value in found.values]
+    fits = [_satisfies(query, value) for value in found.values]
     holds = any(fits) if any_match else bool(fits) and all(fits) and not found.gaps
     if found.values and secret:
         seen = "is as wanted" if holds else "is set, but not as wanted"
@@ -112,7 +112,7 @@ def _values(path: Path, document: object) -> list[object]:
         return []
 
 
-def _fits(query: PathTest, value: object) -> bool:
+def _satisfies(query: PathTest, value: object) -> bool:
     if not query.operator:
         return True
     if isinstance(value, dict | list):

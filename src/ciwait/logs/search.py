@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
-from urllib.parse import quote
 
 from ciwait.expr.patterns import first_match
 from ciwait.expr.time_limit import TooSlow
 from ciwait.expr.wording import shorten
 from ciwait.kube.watch.client import is_lasting, why_rejected
 from ciwait.kube.watch.reader import Reader, time_asked_for
+from ciwait.logs.read import log_path
 from ciwait.model.errors import ClusterError, rejects_credentials, status_of
 from ciwait.model.questions import LogScan, LogSearch
 from ciwait.model.shapes import as_time
@@ -82,7 +82,10 @@ def search_log(
     stream, rested_at = None, 0
     try:
         stream = reader.client.transport.stream(
-            _path(search), _parameters(search, start, follow), accept="*/*", timeout=_LONGEST_READ
+            log_path(search.namespace, search.pod),
+            _parameters(search, start, follow),
+            accept="*/*",
+            timeout=_LONGEST_READ,
         )
         with closing(reader.hold(stream)):
             for text in _whole_lines(stream.chunks()):
@@ -105,10 +108,6 @@ def search_log(
         denied = status == 403 and is_lasting(reader.client, has_just_worked=has_just_worked)
         return replace(scanner.scan(), problem=str(error), is_gone=status in _NO_LOG, denied=denied)
     return scanner.scan() if follow else replace(scanner.scan(), complete_at=at)
-
-
-def _path(search: LogSearch) -> str:
-    return f"/api/v1/namespaces/{search.namespace}/pods/{quote(search.pod, safe='')}/log"
 
 
 def _parameters(search: LogSearch, scan: LogScan, follow: bool) -> dict[str, str]:

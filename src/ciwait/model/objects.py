@@ -133,3 +133,7 @@ def read_conditions(value: object) -> tuple[Condition, ...]:
 
 def group_of(api_version: object) -> str:
     return as_text(api_version).rpartition("/")[0]
+
+
+def containers_of(spec: Json) -> list[Json]:
+    return as_maps(spec.get("initContainers")) + as_maps(spec.get("containers"))

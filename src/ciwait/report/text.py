@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ciwait.model.text import clip as clip
-from ciwait.model.text import some, without_terminal_codes
+from ciwait.model.text import clip, some, without_terminal_codes
 
 LONGEST_LINE = 2000
 

@@ -7,7 +7,7 @@ a module constant. Each is told apart by identity, so no two modules can collide
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Generic, Protocol, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from ciwait.model.kinds import EVENT, Kind, Query, StatusSchema
 from ciwait.model.objects import Obj
@@ -44,44 +44,54 @@ _ROUTINE = ("Scheduled", "Pulled", "Created", "Started", "SuccessfulCreate", "Su
 _TELLING = ",".join(f"reason!={reason}" for reason in _ROUTINE)
 
 
-class Snapshot(Protocol):
+class Snapshot:
     """One cluster at one moment. An answer of None means that it may not be read.
 
     What has not been read yet answers as empty and sets `loading`. The caller then drops the
-    judgement, and makes it again once the answer is in.
+    judgement, and makes it again once the answer is in. This base reads nothing.
     """
 
-    @property
-    def loading(self) -> bool: ...
+    loading = False
 
-    def find(self, query: Query) -> Sequence[Obj] | None: ...
+    def find(self, query: Query) -> Sequence[Obj] | None:
+        return None
 
     def find_if_allowed(self, query: Query) -> Sequence[Obj] | None:
         """As `find`, for what is not worth a word if it is denied."""
+        return None
 
     def at_hand(self, kinds: Callable[[Kind], bool], namespace: str, name: str = "") -> list[Obj]:
         """Those that the run reads anyway. It makes no request."""
+        return []
 
     def departed(self, query: Query) -> Sequence[Obj]:
         """Jobs and bare pods that finished, and were then deleted during the run."""
+        return ()
 
-    def events(self, query: Query, uid: str) -> Sequence[Event] | None: ...
+    def events(self, query: Query, uid: str) -> Sequence[Event] | None:
+        return None
 
     def is_overdue(self, query: Query) -> bool:
         """For evidence that a pass rests on. It gets longer to answer: has even that run out?"""
+        return False
 
     def unready_pods(self, namespace: str) -> Sequence[Pod] | None:
         """Those with an owner."""
+        return None
 
     def signature(self, run: DeadRun) -> Signature:
         """It does not set `loading`, since a log may take long: the answer is then `PENDING`."""
+        return Signature.NO_LOG
 
-    def kind_of(self, group: str, name: str) -> Kind | None: ...
+    def kind_of(self, group: str, name: str) -> Kind | None:
+        return None
 
-    def status_schema(self, kind: Kind) -> StatusSchema | None: ...
+    def status_schema(self, kind: Kind) -> StatusSchema | None:
+        return None
 
     def answer(self, question: Question[T]) -> T | None:
         """An app's latest, if any. This never sets `loading`: a slow app is not a slow cluster."""
+        return None
 
     def ask(self, question: Question[T], *, linger: bool = False) -> None:
         """Unless that is under way. `linger`: the answer may wait until there is news."""
@@ -182,43 +192,5 @@ class Scene:
         return self.snapshot.is_overdue(Query(EVENT, obj.namespace, fields=_TELLING, about=obj.uid))
 
 
-class NoCluster:
+class NoCluster(Snapshot):
     """The snapshot for judging saved objects."""
-
-    loading = False
-
-    def find(self, query: Query) -> None:
-        return None
-
-    def find_if_allowed(self, query: Query) -> None:
-        return None
-
-    def at_hand(self, kinds: Callable[[Kind], bool], namespace: str, name: str = "") -> list[Obj]:
-        return []
-
-    def departed(self, query: Query) -> Sequence[Obj]:
-        return ()
-
-    def events(self, query: Query, uid: str) -> None:
-        return None
-
-    def is_overdue(self, query: Query) -> bool:
-        return False
-
-    def unready_pods(self, namespace: str) -> None:
-        return None
-
-    def signature(self, run: DeadRun) -> Signature:
-        return Signature.NO_LOG
-
-    def kind_of(self, group: str, name: str) -> None:
-        return None
-
-    def status_schema(self, kind: Kind) -> None:
-        return None
-
-    def answer(self, question: Question[T]) -> None:
-        return None
-
-    def ask(self, question: Question[T], *, linger: bool = False) -> None:
-        return None

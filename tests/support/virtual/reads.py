@@ -14,7 +14,7 @@ from ciwait.model.errors import ApiError, TooMany
 from ciwait.model.kinds import Catalog
 from ciwait.model.parse import parse_object
 from ciwait.model.questions import LogExcerpt
-from tests.support.container_logs import container_statuses
+from tests.support.servers.container_logs import container_statuses
 from tests.support.virtual.api import LATENCY, RETRY, serves
 from tests.support.virtual.objects import clone
 

@@ -6,7 +6,7 @@ A script is a generator that drives one pod through `Pods`, and yields the secon
 import functools
 import itertools
 
-from tests.support.node import SCRIPTS
+from tests.support.servers.node import SCRIPTS
 
 _PLAYS = {}
 

@@ -41,11 +41,11 @@ _HAS_REVISION = re.compile(
 _SERVERS = frozenset(name for _, name in WORKLOADS) | {"Pod"}
 
 
-def misfit(key: str, wait: Wait) -> str | None:
+def why_it_cannot_apply(key: str, wait: Wait) -> str | None:
     """Why `key` cannot mean anything for this wait."""
     kind = known_kind(wait.resource)
     if isinstance(wait.resource, Url):
-        return url_misfit(key, wait)
+        return why_it_cannot_apply_to_a_url(key, wait)
     if key in _SELECTING:
         one_object = wait.resource.name and wait.namespace != EVERY_NAMESPACE
         return "the resource already names one object" if one_object else None
@@ -54,9 +54,9 @@ def misfit(key: str, wait: Wait) -> str | None:
     if wait.goal == "deleted":
         return "the wait is for deletion" if key in _ABOUT_A_LIVING_OBJECT else None
     if key in ("http", "log-line"):
-        return asking_misfit(key, wait)
+        return why_app_check_cannot_apply(key, wait)
     if key == "min-ready":
-        return _min_ready_misfit(wait, kind.name if kind else "")
+        return _why_min_ready_cannot_apply(wait, kind.name if kind else "")
     if key in ("image", "drain") and kind and kind.name not in RUNS_CONTAINERS:
         return f"a {kind.name} runs no containers"
     if key == "revision" and kind:
@@ -64,7 +64,7 @@ def misfit(key: str, wait: Wait) -> str | None:
     return None
 
 
-def _min_ready_misfit(wait: Wait, kind: str) -> str | None:
+def _why_min_ready_cannot_apply(wait: Wait, kind: str) -> str | None:
     if kind not in REPLICATED:
         if not wait.resource.name or wait.namespace == EVERY_NAMESPACE:
             return None
@@ -79,7 +79,7 @@ def is_inherited(key: str, wait: Wait, run_images: frozenset[str]) -> bool:
 
     `run_images` are those of all the manifests.
     """
-    if misfit(key, wait):
+    if why_it_cannot_apply(key, wait):
         return False
     kind, word = known_kind(wait.resource), wait.resource.kind.lower()
     if key in ("condition", "generation"):
@@ -125,7 +125,7 @@ def _has_logs(wait: Wait) -> bool:
     return _kind(wait) in _SERVERS | {"Job"}
 
 
-def asking_misfit(key: str, wait: Wait) -> str | None:
+def why_app_check_cannot_apply(key: str, wait: Wait) -> str | None:
     """For `http` and `log-line`."""
     if key == "http" and _kind(wait) == "Service":
         return None
@@ -136,7 +136,7 @@ def asking_misfit(key: str, wait: Wait) -> str | None:
     return None if wait.goal == "ready" else "it needs state: ready"
 
 
-def url_misfit(key: str, wait: Wait) -> str | None:
+def why_it_cannot_apply_to_a_url(key: str, wait: Wait) -> str | None:
     if key == "http":
         has_a_place = any(check.port or check.scheme for check in wait.http)
         return "a URL has its own port and scheme" if has_a_place else None

@@ -15,13 +15,13 @@ from ciwait.model.plan import Check
 FAIL_ON_LOG_LINE = "fail-on-log-line"
 
 
-def _log_line(given: UserValue) -> str:
-    return read_regex(given).rstrip("\n")  # as a YAML block ends
+def _log_line(entered: UserValue) -> str:
+    return read_regex(entered).rstrip("\n")  # as a YAML block ends
 
 
 # Its flag and annotation are never YAML, since a regex may well start with a bracket.
 LOG_LINE = values.ValueType(
-    lambda given: tuple(dict.fromkeys(given.each(_log_line))),
+    lambda entered: tuple(dict.fromkeys(entered.each(_log_line))),
     values.one_or_many(values.SCALAR),
     "REGEX",
     "repeats",
@@ -43,12 +43,12 @@ def _prefixed(text: str) -> Check | str:
     raise BadValue(f"{quoted(text)} does not say what to check", hint)
 
 
-def _entry(given: UserValue) -> list[Check | str]:
-    if not isinstance(given.node, Map):
-        return [given.parse(_prefixed, code=True)]
+def _entry(entered: UserValue) -> list[Check | str]:
+    if not isinstance(entered.node, Map):
+        return [entered.parse(_prefixed, code=True)]
     findings = Findings()
     found: list[Check | str] = []
-    fields = given.fields(_SORTS, findings)
+    fields = entered.fields(_SORTS, findings)
     for name, sort in _SORTS.items():
         if name in fields:
             with findings.collecting():
@@ -57,8 +57,8 @@ def _entry(given: UserValue) -> list[Check | str]:
     return found
 
 
-def _read(given: UserValue) -> dict[str, Any]:
-    found = dict.fromkeys(each for entry in given.each(_entry) for each in entry)
+def _read(entered: UserValue) -> dict[str, Any]:
+    found = dict.fromkeys(each for entry in entered.each(_entry) for each in entry)
     return {
         "fail-on": tuple(each for each in found if isinstance(each, Check)),
         FAIL_ON_LOG_LINE: tuple(each for each in found if isinstance(each, str)),

@@ -45,16 +45,16 @@ def _status(text: str) -> int:
     return int(text)
 
 
-def _statuses(given: UserValue) -> tuple[int, ...]:
-    if not (statuses := given.each(lambda item: item.parse(_status))):
-        raise given.refuse("the list is empty", "leave it out to accept any 2xx")
+def _statuses(entered: UserValue) -> tuple[int, ...]:
+    if not (statuses := entered.each(lambda item: item.parse(_status))):
+        raise entered.refuse("the list is empty", "leave it out to accept any 2xx")
     return statuses
 
 
-def _headers(given: UserValue) -> tuple[tuple[str, str], ...]:
+def _headers(entered: UserValue) -> tuple[tuple[str, str], ...]:
     findings, headers = Findings(), {}
-    given = given._replace(hint="write NAME: VALUE for each")
-    for name, value in given.entries().items():
+    entered = entered._replace(hint="write NAME: VALUE for each")
+    for name, value in entered.entries().items():
         with findings.collecting():
             if not _HEADER_NAME.fullmatch(name):
                 raise value.refuse("not a header's name")
@@ -86,7 +86,7 @@ _SUB_KEYS = {
     "scheme": values.choice("http", "https"),
     "status": values.ValueType(_statuses, values.one_or_many(_STATUS), ""),
     "contains": values.ValueType(
-        lambda given: given.each(lambda item: item.text(code=True)),
+        lambda entered: entered.each(lambda item: item.text(code=True)),
         values.one_or_many(values.SCALAR),
         "",
     ),
@@ -98,13 +98,13 @@ _SUB_KEYS = {
 }
 
 
-def _read_entry(given: UserValue) -> HttpCheck:
-    if not isinstance(given.node, Map):
-        return HttpCheck(given.parse(_path, code=True))
+def _read_entry(entered: UserValue) -> HttpCheck:
+    if not isinstance(entered.node, Map):
+        return HttpCheck(entered.parse(_path, code=True))
     findings = Findings()
     fields: dict[str, Any] = {}
-    given = given._replace(hint="for example {port: 8080, path: /version, contains: v2}")
-    for name, value in given.fields(_SUB_KEYS, findings).items():
+    entered = entered._replace(hint="for example {port: 8080, path: /version, contains: v2}")
+    for name, value in entered.fields(_SUB_KEYS, findings).items():
         with findings.collecting():
             fields[name] = _SUB_KEYS[name].read(value)
     findings.check()
@@ -113,7 +113,7 @@ def _read_entry(given: UserValue) -> HttpCheck:
 
 _MAPPING = values.spelt_any_way({name: kind.schema for name, kind in _SUB_KEYS.items()})
 HTTP = values.ValueType(
-    lambda given: tuple(dict.fromkeys(given.each(_read_entry))),
+    lambda entered: tuple(dict.fromkeys(entered.each(_read_entry))),
     values.one_or_many(values.any_of(_PATH.schema, _MAPPING)),
     "PATH",
     "mapping",

@@ -28,8 +28,8 @@ def parse_containers(text: str) -> tuple[str, ...]:
     return tuple(parse_container(name.strip()) for name in text.split(","))
 
 
-def _containers(given: UserValue) -> tuple[str, ...]:
-    lists = given.each(lambda item: item.parse(parse_containers))
+def _containers(entered: UserValue) -> tuple[str, ...]:
+    lists = entered.each(lambda item: item.parse(parse_containers))
     return tuple(name for names in lists for name in names)
 
 
@@ -45,11 +45,11 @@ SUB_KEYS = {
 }
 
 
-def _read_entry(given: UserValue) -> dict[str, Any]:
-    if not isinstance(given.node, Map):
-        return {PREFIX + "mode": _MODE.read(given)}
+def _read_entry(entered: UserValue) -> dict[str, Any]:
+    if not isinstance(entered.node, Map):
+        return {PREFIX + "mode": _MODE.read(entered)}
     findings, settings = Findings(), {}
-    for name, value in given.fields(SUB_KEYS, findings).items():
+    for name, value in entered.fields(SUB_KEYS, findings).items():
         if name == "regex" and isinstance(value.node, Map):
             for container, regex in value.entries().items():
                 with findings.collecting():
@@ -62,8 +62,8 @@ def _read_entry(given: UserValue) -> dict[str, Any]:
     return settings
 
 
-def _read(given: UserValue) -> dict[str, Any]:
-    return {name: value for entry in given.each(_read_entry) for name, value in entry.items()}
+def _read(entered: UserValue) -> dict[str, Any]:
+    return {name: value for entry in entered.each(_read_entry) for name, value in entry.items()}
 
 
 def with_settings(logs: Logs, settings: Mapping[str, Any]) -> Logs:

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from ciwait.config.keys import values
-from ciwait.config.keys.urls import is_url, parse_url
 from ciwait.config.keys.user_value import UserValue
 from ciwait.config.problems import Findings, quoted
 from ciwait.config.yaml.tree import RENDER_FIRST, Map
 from ciwait.model.errors import BadValue, Problem
 from ciwait.model.kinds import Kind, built_in
-from ciwait.model.plan import EVERY_NAMESPACE, HELM_RELEASE, Resource, Wait
+from ciwait.model.plan import EVERY_NAMESPACE, HELM_RELEASE, Resource, Url, Wait
+from ciwait.model.questions import without_private_parameters
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
@@ -113,22 +114,22 @@ def _refuse_placeholder(text: str) -> None:
         raise BadValue(f"{quoted(text)} holds an unexpanded variable", hint)
 
 
-def _read_namespace(given: UserValue) -> str | None:
-    return given.parse(parse_namespace) if given.text(may_be_empty=True).strip() else None
+def _read_namespace(entered: UserValue) -> str | None:
+    return entered.parse(parse_namespace) if entered.text(may_be_empty=True).strip() else None
 
 
-def _read_resource(given: UserValue) -> dict[str, Any]:
-    if not isinstance(given.node, Map):
-        return {"resource": given.parse(parse_resource)}
+def _read_resource(entered: UserValue) -> dict[str, Any]:
+    if not isinstance(entered.node, Map):
+        return {"resource": entered.parse(parse_resource)}
     findings = Findings()
-    fields = given.fields(("apiVersion", "kind", "metadata", "name", "namespace"), findings)
+    fields = entered.fields(("apiVersion", "kind", "metadata", "name", "namespace"), findings)
     if "metadata" in fields:
         for key, value in fields["metadata"].fields(("name", "namespace"), findings).items():
             if fields.setdefault(key, value) is not value:
                 raise value.refuse("is given twice", "keep the one under metadata")
     findings.check()
     if "kind" not in fields:
-        raise given.refuse("has no kind", "add kind: Deployment, or write deployment/NAME")
+        raise entered.refuse("has no kind", "add kind: Deployment, or write deployment/NAME")
     if "apiVersion" in fields:
         kind = fields["kind"].parse(_bare_kind)
         resource = fields["apiVersion"].parse(lambda text: parse_typed(text, kind))
@@ -157,8 +158,8 @@ RESOURCE = values.ValueType(
 NAMESPACE = values.ValueType(_read_namespace, values.SCALAR, "NAME")
 
 
-def _read(given: UserValue) -> dict[str, object]:
-    resource = given.parse(lambda text: named(HELM_RELEASE, text))
+def _read(entered: UserValue) -> dict[str, object]:
+    resource = entered.parse(lambda text: named(HELM_RELEASE, text))
     return {"release": resource.name, "resource": resource}
 
 
@@ -180,3 +181,35 @@ def _mistakes(wait: Wait) -> Iterator[tuple[str, str]]:
         yield "a release cannot be awaited as deleted", "use helm uninstall --wait"
     if wait.revision and not re.fullmatch("[1-9][0-9]{0,8}", wait.revision):
         yield f"{quoted(wait.revision)} is not a Helm revision", "helm history lists the numbers"
+
+
+_USAGE = "write https://HOST/PATH, and percent-encode spaces and a password's punctuation"
+
+
+def is_url(text: str) -> bool:
+    """Also one that lacks its scheme but has a password, which must not be quoted as a name."""
+    return "://" in text or bool(re.match(r"[^/@:]*:[^@]*@", text))
+
+
+def parse_url(text: str) -> Url:
+    if not re.match(r"https?://", text, re.IGNORECASE):
+        raise BadValue("a URL must start with http:// or https://", _USAGE)
+    if "${" in text:
+        raise BadValue("the URL holds an unexpanded variable", "only a wait file expands ${NAME}")
+    try:
+        parts = urlsplit(text)
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+    except ValueError:
+        host, port = "", None
+    if not re.fullmatch(r"[\w:-]+(\.[\w-]+)*\.?", host) or port == 0 or re.search(r"\s", text):
+        raise BadValue("the URL has a space, or no valid host and port", _USAGE)
+    if "@" in parts.fragment:  # what precedes it is then the start of a password
+        raise BadValue("the URL has a # before an @", _USAGE)
+    place = parts.netloc.rpartition("@")[2]
+    address = parts._replace(netloc=place, fragment="").geturl()
+    login = (unquote(parts.username or ""), unquote(parts.password or ""))
+    return Url(
+        name=without_private_parameters(address),
+        address=address,
+        login=login if any(login) else None,
+    )

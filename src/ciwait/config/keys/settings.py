@@ -26,18 +26,18 @@ class Setting(NamedTuple):
 Settings: TypeAlias = dict[str, Setting]
 
 
-def read_key(key: Key, given: UserValue) -> Settings:
-    value = key.type.read(given._replace(hint=f"for example {key.example}"))
+def read_key(key: Key, entered: UserValue) -> Settings:
+    value = key.type.read(entered._replace(hint=f"for example {key.example}"))
     if value is None and key.name in ("namespace", "context"):  # empty is unset, as in kubectl
         return {}
     parts = value if isinstance(value, dict) else {key.name: value}
-    return {name: Setting(part, given.place) for name, part in parts.items()}
+    return {name: Setting(part, entered.place) for name, part in parts.items()}
 
 
-def read_settings(given: UserValue, findings: Findings) -> Settings:
+def read_settings(entered: UserValue, findings: Findings) -> Settings:
     """The keys of a mapping. Bad ones go to `findings`, and the rest are returned."""
     settings: Settings = {}
-    for name, value in given.fields(KEYS, findings).items():
+    for name, value in entered.fields(KEYS, findings).items():
         with findings.collecting():
             for part, setting in read_key(KEYS[name], value).items():
                 if settings.setdefault(part, setting).value != setting.value:
@@ -75,8 +75,8 @@ def with_settings(wait: Wait, settings: Settings) -> Wait:
     if not settings.keys().isdisjoint(LANGUAGES):
         changes["checks"] = ()
         for name in LANGUAGES:
-            given = settings.get(name)
-            changes["checks"] += given.value if given else value_of(wait, KEYS[name])
+            entered = settings.get(name)
+            changes["checks"] += entered.value if entered else value_of(wait, KEYS[name])
     return replace(wait, **changes) if changes else wait
 
 

@@ -18,6 +18,21 @@ from ciwait.model.shapes import Json
 
 Language = Literal["condition", "jsonpath", "cel"]
 LANGUAGES: tuple[Language, ...] = ("condition", "jsonpath", "cel")
+# Go's syntax, which werf charts use, where Python's differs.
+_GO_SYNTAX = {
+    "[:alnum:]": "0-9A-Za-z",
+    "[:alpha:]": "A-Za-z",
+    "[:blank:]": r" \t",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+    "[:space:]": r"\s",
+    "[:upper:]": "A-Z",
+    "[:word:]": r"\w",
+    "[:xdigit:]": "0-9A-Fa-f",
+    r"\z": r"\Z",
+    "(?<": "(?P<",
+}
 
 
 class ValueType(NamedTuple):
@@ -57,7 +72,7 @@ def matching(pattern: str) -> Json:
 
 
 def scalar(parser: Callable[[str], Any], schema: Json, metavar: str) -> ValueType:
-    return ValueType(lambda given: given.parse(parser), schema, metavar)
+    return ValueType(lambda entered: entered.parse(parser), schema, metavar)
 
 
 def parse_boolean(text: str) -> bool:
@@ -125,20 +140,20 @@ def _label(text: str) -> str:
     return " ".join(text.split())
 
 
-def _contexts(given: UserValue) -> tuple[str | None, ...] | None:
-    if isinstance(given.node, str):
-        context = given.text(may_be_empty=True).strip()
+def _contexts(entered: UserValue) -> tuple[str | None, ...] | None:
+    if isinstance(entered.node, str):
+        context = entered.text(may_be_empty=True).strip()
         return (context,) if context else None
-    if not given.node:
-        raise given.refuse("the list is empty")
-    return tuple(dict.fromkeys(given.each(lambda item: item.parse(str))))
+    if not entered.node:
+        raise entered.refuse("the list is empty")
+    return tuple(dict.fromkeys(entered.each(lambda item: item.parse(str))))
 
 
-def _requirements(given: UserValue) -> list[str]:
-    if not isinstance(given.node, Map):
-        return [given.text().strip()]
+def _requirements(entered: UserValue) -> list[str]:
+    if not isinstance(entered.node, Map):
+        return [entered.text().strip()]
     requirements = []
-    for label, value in given.entries().items():
+    for label, value in entered.entries().items():
         if is_null(value.node):
             hint = "quote the value; to require only the label, list its bare name"
             raise value.refuse(f"{quoted(label)} has no value", hint)
@@ -152,7 +167,7 @@ def _requirements(given: UserValue) -> list[str]:
     return requirements
 
 
-def _selector(parser: Callable[[str], object], given: UserValue) -> str:
+def _selector(parser: Callable[[str], object], entered: UserValue) -> str:
     """All the entries as one canonical selector, however they were written."""
 
     def parse(item: UserValue, texts: list[str]) -> str:
@@ -161,22 +176,22 @@ def _selector(parser: Callable[[str], object], given: UserValue) -> str:
         except BadValue as error:
             raise item.refuse(str(error), error.suggestion) from None
 
-    entries = given.each(_requirements)
+    entries = entered.each(_requirements)
     try:
         # Joined first, since YAML splits an unquoted `[tier in (a,b)]` at its comma.
         return str(parser(",".join(text for entry in entries for text in entry)))
     except BadValue:
-        return parse(given, list(given.each(lambda item: parse(item, _requirements(item)))))
+        return parse(entered, list(entered.each(lambda item: parse(item, _requirements(item)))))
 
 
-def _selectors(given: UserValue) -> tuple[str, ...]:
-    selector = _selector(parse_selector, given)
+def _selectors(entered: UserValue) -> tuple[str, ...]:
+    selector = _selector(parse_selector, entered)
     return (selector,) if selector else ()
 
 
-def _checks(language: Language, given: UserValue) -> tuple[Check, ...]:
+def _checks(language: Language, entered: UserValue) -> tuple[Check, ...]:
     parse = partial(parse_check, language)
-    checks = given.each(lambda item: item.parse(parse, code=language != "condition"))
+    checks = entered.each(lambda item: item.parse(parse, code=language != "condition"))
     return tuple(dict.fromkeys(checks))
 
 
@@ -214,20 +229,24 @@ REVISION = scalar(_revision, SCALAR, "REVISION")
 CONTEXTS = ValueType(_contexts, one_or_many(SCALAR), "NAME")
 SELECTORS = ValueType(_selectors, _SELECTOR, "SELECTOR", "mapping")
 FIELD_SELECTOR = ValueType(
-    lambda given: _selector(parse_field_selector, given) or None, _SELECTOR, "SELECTOR", "mapping"
+    lambda entered: _selector(parse_field_selector, entered) or None,
+    _SELECTOR,
+    "SELECTOR",
+    "mapping",
 )
 
 
-def parse_regex(pattern: str) -> str:
+def parse_regex(written: str) -> str:
+    pattern = re.sub(r"\\.|\[:\w+:\]|\(\?<(?=\w)", lambda m: _GO_SYNTAX.get(m[0], m[0]), written)
     if problem := problem_with(pattern):
-        message = f"{quoted(pattern)} is not a regular expression: {problem}"
+        message = f"{quoted(written)} is not a regular expression: {problem}"
         raise BadValue(message, "escape literal punctuation with a backslash")
     return pattern
 
 
-def read_regex(given: UserValue) -> str:
+def read_regex(entered: UserValue) -> str:
     """Spaces at its ends count."""
     try:
-        return parse_regex(given.text(code=True))
+        return parse_regex(entered.text(code=True))
     except BadValue as error:
-        raise given.refuse(str(error), error.suggestion) from None
+        raise entered.refuse(str(error), error.suggestion) from None

@@ -13,10 +13,10 @@ from ciwait.logs.read import ExcerptRead
 from ciwait.model.assessment import Fault, Finding, merge
 from ciwait.model.causes import Severity
 from ciwait.model.errors import ClusterError, status_of
-from ciwait.model.kinds import Query
+from ciwait.model.kinds import POD_LOGS, Query
 from ciwait.model.pods import Pod
 from ciwait.model.questions import WROTE_NOTHING, LogExcerpt, LogRequest
-from ciwait.rules.diagnosis.roles import POD_LOGS, denial
+from ciwait.rules.diagnosis.roles import denial
 from ciwait.rules.pods.messages import gist
 from ciwait.rules.pods.revisions import Lineage, lineage
 

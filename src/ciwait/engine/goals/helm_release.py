@@ -22,7 +22,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.kinds import JOB, POD, Query
 from ciwait.model.plan import Wait
 from ciwait.model.records import Detail
-from ciwait.release import helm_record as releases
+from ciwait.release import helm_record
 from ciwait.release.helm_record import HelmHook, HelmRevision, UnreadableRecord
 from ciwait.release.helm_templates import (
     asks_for_more_than_health,
@@ -74,7 +74,7 @@ class HelmRelease(Goal):
         if newest is None:
             message = f"Helm has no record of it in namespace {self._namespace}"
             return Assessment("absent", message, Cause.NOT_FOUND)
-        number = releases.revision_to_gate(newest, self._wanted, self._gated.number)
+        number = helm_record.revision_to_gate(newest, self._wanted, self._gated.number)
         if number > newest.number:
             message = f"revision {number} has not arrived; the newest is {newest.number}"
             return Assessment("waiting", message, Cause.VERSION_NOT_ARRIVED)
@@ -82,14 +82,14 @@ class HelmRelease(Goal):
         if look.snapshot.loading:
             return None
         if revision is None:
-            return releases.replaced(number, newest)
+            return helm_record.replaced(number, newest)
         self._follow(revision, look)
         for hook in revision.hooks:
             self._add_hook(hook, revision, look)
-        if revision is newest and releases.has_applied_its_objects(revision):
+        if revision is newest and helm_record.has_applied_its_objects(revision):
             for wait in self._objects:
                 self._add(identity(wait), wait, partial(ReleasedObject, gated=self._gated), look)
-        assessment = releases.assess_revision(revision, newest, insisted=bool(self._wanted))
+        assessment = helm_record.assess_revision(revision, newest, insisted=bool(self._wanted))
         unread = any(life.is_open and not life.has_waited for life in self._lives.values())
         # Its failure ends the run, so first its parts have their say.
         return None if assessment.state == "failed" and unread else assessment

@@ -35,7 +35,7 @@ class Child:
 
     @property
     def stderr(self) -> str:
-        return decode(bytes(self._stderr.data))
+        return self._stderr.data.decode(errors="replace")
 
     def wait(self, timeout: float) -> int | None:
         """The exit code, or None if it had to be killed."""

@@ -11,8 +11,17 @@ from ciwait.model.plan import Url, Wait
 from ciwait.model.pods import Pod, is_workload
 from ciwait.model.text import some
 from ciwait.rules.app_checks.answers import AnswerVerdict, as_one_value, exchange_of, judge_answer
-from ciwait.rules.app_checks.requests import AppRequest, NoPort, for_pod, for_service, for_url
-from ciwait.rules.app_checks.retries import INTERVAL, ask_again, is_since, rejected_for_good
+from ciwait.rules.app_checks.requests import (
+    INTERVAL,
+    AppRequest,
+    NoPort,
+    ask_again,
+    for_pod,
+    for_service,
+    for_url,
+    is_since,
+    rejected_for_good,
+)
 from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.service import pods_behind
 from ciwait.rules.kinds.table import pods_of, replicas_of

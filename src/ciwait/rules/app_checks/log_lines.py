@@ -14,7 +14,7 @@ from ciwait.model.pods import Pod, is_workload
 from ciwait.model.questions import LogScan, LogSearch
 from ciwait.model.records import Detail
 from ciwait.model.text import some
-from ciwait.rules.app_checks.retries import INTERVAL, ask_again, is_since, rejected_for_good
+from ciwait.rules.app_checks.requests import INTERVAL, ask_again, is_since, rejected_for_good
 from ciwait.rules.kinds.table import pods_of, replicas_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.scene import FirstValue, Scene, Stretch

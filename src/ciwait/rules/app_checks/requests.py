@@ -1,16 +1,27 @@
 """From an `http` check to the request that it means for a URL, a Service or a pod."""
 
 import base64
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from ciwait.model.assessment import Assessment
+from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
-from ciwait.model.plan import HttpCheck, Url
+from ciwait.model.plan import HttpCheck, Url, Wait
 from ciwait.model.pods import Pod, Port
-from ciwait.model.questions import Get, Route, private_parameters, without_private_parameters
+from ciwait.model.questions import (
+    Answer,
+    Get,
+    LogScan,
+    Question,
+    Route,
+    private_parameters,
+    without_private_parameters,
+)
 from ciwait.model.shapes import Json, as_count, as_maps, as_text
 from ciwait.model.text import some
+from ciwait.rules.scene import Scene, Stretch
 
 _WEB_NAMES = ("http", "https", "web", "http-web")
 _WEB_NUMBERS = (80, 443, 8080, 8443)
@@ -161,3 +172,35 @@ def _listed(ports: Sequence[Port]) -> str:
 def _speaks_tls(port: Port) -> bool:
     words = port.name.split("-")
     return "https" in words or (port.number in _TLS_NUMBERS and "http" not in words)
+
+
+INTERVAL = 1
+_ROUNDING = 1e-4  # of a Unix time's fraction
+_TO_RENEW = 15  # as long as any other read bears with a refusal
+_REJECTED = Stretch()
+
+
+def is_since(at: float | None, moment: float, scene: Scene) -> bool:
+    """`at` is in seconds since the run's start, and `moment` is on the scene's clock."""
+    return at is not None and scene.started + at >= moment - _ROUNDING
+
+
+def ask_again(question: Question[Any], due: float, scene: Scene, *, linger: bool = False) -> None:
+    """`due` is in seconds since the run's start."""
+    if scene.now >= scene.started + due - _ROUNDING:
+        scene.snapshot.ask(question, linger=linger)
+    else:  # not `reached`, since no verdict rests on this moment
+        scene.wake_at = min(scene.wake_at, scene.started + due)
+
+
+def rejected_for_good(
+    answers: Iterable[Answer | LogScan], wait: Wait, scene: Scene
+) -> Assessment | None:
+    refused = [answer for answer in answers if answer.credentials_rejected]
+    if not refused:
+        return None
+    latest = max(refused, key=lambda answer: answer.at)
+    end = scene.since(_REJECTED, type(latest).__name__) + _TO_RENEW
+    if is_since(latest.at, end, scene) or scene.reached(scene.deadline(wait)):
+        return Assessment("denied", latest.problem, Cause.CREDENTIALS)
+    return None

@@ -3,10 +3,16 @@
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ciwait.rules.custom import addons, argo, data_systems, flagger, openshift, operators, strimzi
-from ciwait.rules.custom import addons as gateway
-from ciwait.rules.custom import addons as keda
-from ciwait.rules.custom import gitops_revisions as flux
+from ciwait.rules.custom import (
+    addons,
+    argo,
+    data_systems,
+    flagger,
+    gitops_revisions,
+    openshift,
+    operators,
+    strimzi,
+)
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.rule_builders import (
     IfReported,
@@ -52,14 +58,18 @@ FAMILIES: Table = (
     ),
     ("argoproj.io", "Workflow", state("phase", "Succeeded", ends=["Failed", "Error"])),
     # Flux
-    ("helm.toolkit.fluxcd.io", "HelmRelease", flux.helm_release),
-    ("image.toolkit.fluxcd.io", "ImagePolicy", flux.image_policy),
+    ("helm.toolkit.fluxcd.io", "HelmRelease", gitops_revisions.helm_release),
+    ("image.toolkit.fluxcd.io", "ImagePolicy", gitops_revisions.image_policy),
     (
         "*.toolkit.fluxcd.io",
         "Kustomization GitRepository OCIRepository Bucket HelmChart",
-        flux.reconciled,
+        gitops_revisions.reconciled,
     ),
-    ("*.toolkit.fluxcd.io", "ImageRepository ImageUpdateAutomation Receiver", flux.reconciled),
+    (
+        "*.toolkit.fluxcd.io",
+        "ImageRepository ImageUpdateAutomation Receiver",
+        gitops_revisions.reconciled,
+    ),
     # Tekton
     ("tekton.dev", "*Run", runs_once),
     # cert-manager
@@ -77,7 +87,7 @@ FAMILIES: Table = (
             rule=all_of(conditions("Programmed"), judge_general),
         ),
     ),
-    ("gateway.networking.k8s.io", "*Route", gateway.judge_route),
+    ("gateway.networking.k8s.io", "*Route", addons.judge_route),
     # External Secrets
     ("external-secrets.io", "ExternalSecret", operators.external_secret),
     ("external-secrets.io", "PushSecret", operators.synced_secret),
@@ -98,7 +108,7 @@ FAMILIES: Table = (
     ("ops.crossplane.io", "CronOperation", conditions("Synced", "Scheduling")),
     ("ops.crossplane.io", "WatchOperation", conditions("Synced", "Watching")),
     # KEDA
-    ("keda.sh", "ScaledObject ScaledJob", keda.judge_scaler),
+    ("keda.sh", "ScaledObject ScaledJob", addons.judge_scaler),
     # Knative
     ("serving.knative.dev", "Service Route Configuration Revision", conditions("Ready")),
     # Cluster API
@@ -200,8 +210,8 @@ CONFIGURATION: Table = (
     ("flagger.app", "MetricTemplate AlertProvider", static),
     ("argoproj.io", "*AnalysisTemplate *WorkflowTemplate AppProject WorkflowEventBinding", static),
     ("argoproj.io", "CronWorkflow", argo.judge_cron_workflow),
-    ("source.toolkit.fluxcd.io", "HelmRepository", flux.helm_repository),
-    ("notification.toolkit.fluxcd.io", "Alert Provider", flux.notification),
+    ("source.toolkit.fluxcd.io", "HelmRepository", gitops_revisions.helm_repository),
+    ("notification.toolkit.fluxcd.io", "Alert Provider", gitops_revisions.notification),
     ("tekton.dev", "*", static),
     ("triggers.tekton.dev", "Trigger* ClusterTriggerBinding *Interceptor", static),
     ("gateway.networking.k8s.io", "ReferenceGrant", static),

@@ -20,11 +20,6 @@ from ciwait.rules.diagnosis import (
     scheduling,
     wait_state,
 )
-from ciwait.rules.diagnosis import events as complaint
-from ciwait.rules.diagnosis import near_misses as hosts
-from ciwait.rules.diagnosis import pods as logs
-from ciwait.rules.diagnosis import scheduling as storage
-from ciwait.rules.diagnosis import wait_state as finalizers
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
 from ciwait.rules.scene import Scene
 
@@ -85,24 +80,24 @@ _OF_THE_WAIT: Sections[AboutWait] = (
 _OF_A_FAULT: Sections[AboutFault] = (
     pods.affected,
     pod_spec.image,
-    complaint.cause,
-    complaint.earlier_deaths,
+    events.cause,
+    events.earlier_deaths,
     pod_spec.probe,
     scheduling.demands,
     missing_config.nearest,
     missing_config.nearest_account,
-    logs.first_failure,
-    logs.excerpt,
-    hosts.near_services,
-    storage.of_a_fault,
+    pods.first_failure,
+    pods.excerpt,
+    near_misses.near_services,
+    scheduling.of_a_fault,
     events.of_a_fault,
     for_a_fault,
 )
 _OF_WHAT_HOLDS: Sections[AboutHeld] = (
     wait_state.held_by,
     pods.not_ready,
-    finalizers.holders,
-    storage.of_what_holds,
+    wait_state.holders,
+    scheduling.of_what_holds,
     events.of_what_holds,
     for_what_holds,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, Query
+from ciwait.model.objects import containers_of
 from ciwait.model.pods import Pod
 from ciwait.model.records import Detail
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_text
@@ -23,10 +24,6 @@ def spec_of(about: AboutFault) -> Json:
     found = about.case.lookups.find(Query(POD, pod.namespace, pod.name, whole=True)) or ()
     template = as_map(owner.spec.get("template"))
     return next((each.spec for each in found if each.uid == pod.uid), as_map(template.get("spec")))
-
-
-def containers_of(spec: Json) -> list[Json]:
-    return as_maps(spec.get("initContainers")) + as_maps(spec.get("containers"))
 
 
 def image(about: AboutFault) -> Iterator[Detail]:

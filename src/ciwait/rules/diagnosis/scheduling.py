@@ -6,13 +6,13 @@ from math import pow
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, NODE, STORAGE_CLASS, Query
-from ciwait.model.objects import Obj
+from ciwait.model.objects import Obj, containers_of
 from ciwait.model.records import Detail
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 from ciwait.model.text import counted, some
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, Case
 from ciwait.rules.diagnosis.events import claims_in_the_way
-from ciwait.rules.diagnosis.pod_spec import containers_of, spec_of
+from ciwait.rules.diagnosis.pod_spec import spec_of
 from ciwait.rules.diagnosis.template_diff import settings, words_of
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

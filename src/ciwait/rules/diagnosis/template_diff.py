@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from ciwait.model.objects import containers_of
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 from ciwait.model.text import some
 from ciwait.rules.pods.revisions import TEMPLATE_HASH
@@ -79,8 +80,7 @@ def _joined(path: str, key: str) -> str:
 
 
 def _containers(template: Json) -> dict[str, Json]:
-    spec = as_map(template.get("spec"))
-    listed = as_maps(spec.get("initContainers")) + as_maps(spec.get("containers"))
+    listed = containers_of(as_map(template.get("spec")))
     return {as_text(container.get("name")): container for container in listed}
 
 

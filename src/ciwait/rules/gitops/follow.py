@@ -77,7 +77,7 @@ class DeployerWalk:
             verdicts.append(waiting(f"{some(children.missing)} not found", Cause.NOT_FOUND))
         if any(not fault.quiet for each in self.descendants[first:] for fault in each.faults):
             self._explained.add(obj.uid)
-            self.descendants += self._possible_cures(children)
+            self.descendants += self._children_that_may_help(children)
         if verdicts and not scene.first_look:
             # The watches on the children may be behind the deployer's, and show the old version.
             scene.reached(scene.first(_LISTED_AT, (obj.uid, obj.version), scene.now))
@@ -136,7 +136,7 @@ class DeployerWalk:
         is_old = not wait.revision and 0 < since < scene.started - RECENT
         return is_old and not scene.reached(scene.started + _TO_FETCH)
 
-    def _possible_cures(self, children: Children) -> Iterator[Finding]:
+    def _children_that_may_help(self, children: Children) -> Iterator[Finding]:
         """An operator's database that is still starting may be what a crashing app needs."""
         for entry in children.listing.entries:
             obj = children.get(entry) if is_custom(entry.group) and not is_judged(entry) else None

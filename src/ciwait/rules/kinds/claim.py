@@ -8,7 +8,7 @@ from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_text
 from ciwait.rules.kinds.record import KindRules
-from ciwait.rules.pods.faults.claims import missing_class
+from ciwait.rules.pods.faults.setup import missing_class
 from ciwait.rules.scene import Scene
 
 

@@ -15,8 +15,7 @@ from ciwait.model.text import counted
 from ciwait.rules.kinds.job_outlook import is_of_a_failed_index, why_it_cannot_complete
 from ciwait.rules.kinds.record import POD_EVIDENCE, KindRules, LeftOut, is_helm_hook
 from ciwait.rules.pods.descriptions import describe_all
-from ciwait.rules.pods.faults import admission, pod_faults
-from ciwait.rules.pods.faults import restarts as running
+from ciwait.rules.pods.faults import admission, pod_faults, restarts
 from ciwait.rules.pods.revisions import OwnedPods, own_pods
 from ciwait.rules.scene import FirstValue, Recurrence, Scene
 
@@ -60,10 +59,10 @@ def _with_pods(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> Finding:
         verdict = failed(why, Cause.JOB_FAILED) if why else verdict
     faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
     if wait.failures_allowed is not None:
-        faults = _against_the_allowance(obj, faults, wait.failures_allowed, scene)
+        faults = _against_failures_allowed(obj, faults, wait.failures_allowed, scene)
     if verdict.state != "ready":
         unevicted = (pod for pod in owned.current if not pod.reason)
-        faults += (fault for pod in unevicted for fault in running.unfinished(pod, "main"))
+        faults += (fault for pod in unevicted for fault in restarts.unfinished(pod, "main"))
     live = [pod for pod in owned.current if not pod.finished and not pod.deleting]
     newest = max(owned.current, key=lambda pod: pod.created or 0, default=None)
     # A retry that is under way, or has worked, makes the attempts before it history.
@@ -85,7 +84,7 @@ def _as_history(fault: Fault) -> Fault:
     return replace(fault, active=False, may_recur=False)
 
 
-def _against_the_allowance(
+def _against_failures_allowed(
     job: Obj, faults: Sequence[Fault], allowed: int, scene: Scene
 ) -> list[Fault]:
     """A Job that never restarts a container spreads its failures over several pods."""

@@ -87,9 +87,9 @@ def decide_patience(assessment: Assessment, others: Others, put_off_for: Names |
     faults, parts = assessment.faults, others.own_parts_starting
     # A dependency that ends the run leaves what waited for it unfinished, not failed.
     ending_the_run = others.run_has_failed and put_off_for is not None
-    may_be_cured = others.any_starting or bool(parts) or ending_the_run
+    may_be_mended = others.any_starting or bool(parts) or ending_the_run
     decision = weigh_faults(
-        faults, others_starting=may_be_cured, last_other_passed=others.last_passed
+        faults, others_starting=may_be_mended, last_other_passed=others.last_passed
     )
     if decision is Decision.PUT_OFF:
         if parts:

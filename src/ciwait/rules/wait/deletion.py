@@ -9,7 +9,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Event
 from ciwait.model.text import some
-from ciwait.rules.kinds import simple as namespace
+from ciwait.rules.kinds import simple
 from ciwait.rules.scene import FirstValue, Scene
 
 _ORIGINALS = FirstValue[set[str]]()
@@ -48,7 +48,7 @@ def _state(obj: Obj) -> str:
     if not obj.deleting:
         return "still exists, and is not being deleted"
     reasons = [f"held by finalizer {', '.join(obj.finalizers)}"] if obj.finalizers else []
-    return ", ".join(["terminating", *reasons, *namespace.what_remains(obj)])
+    return ", ".join(["terminating", *reasons, *simple.what_remains(obj)])
 
 
 def assess_cleaned_up(query: Query, scene: Scene) -> Assessment:

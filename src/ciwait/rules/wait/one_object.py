@@ -12,7 +12,7 @@ from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, 
 from ciwait.rules.objects.custom_resource import custom_finding
 from ciwait.rules.objects.readiness import readiness, user_rule
 from ciwait.rules.objects.rollout import draining, faults_of_workload, workload_finding
-from ciwait.rules.pods.edits import image_not_started
+from ciwait.rules.pods.revisions import image_not_started
 from ciwait.rules.pods.stability import stability_of
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import rollback

@@ -8,27 +8,23 @@ from ciwait.model.causes import Cause
 from ciwait.model.kinds import WORKLOADS
 from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.scene import Scene, Stretch
-from ciwait.rules.wiring import autoscalers, routes, services
-from ciwait.rules.wiring import autoscalers as disruption_budgets
-from ciwait.rules.wiring import pod_config as cron_jobs
-from ciwait.rules.wiring import pod_config as stale_config
-from ciwait.rules.wiring import routes as load_balancers
+from ciwait.rules.wiring import autoscalers, pod_config, routes, services
 from ciwait.rules.wiring.backends import GATEWAY_API
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall
 
 _RELATIONS: dict[tuple[str, str], tuple[Callable[[Finding, Scene], Iterable[Flaw]], ...]] = {
-    ("", "Service"): (services.to_pods, load_balancers.to_address),
+    ("", "Service"): (services.to_pods, routes.to_address),
     ("networking.k8s.io", "Ingress"): (
         routes.to_services,
         routes.to_class_and_certificates,
-        load_balancers.to_address,
+        routes.to_address,
     ),
     (GATEWAY_API, "HTTPRoute"): (routes.to_services,),
     (GATEWAY_API, "GRPCRoute"): (routes.to_services,),
     ("autoscaling", "HorizontalPodAutoscaler"): (autoscalers.to_target,),
-    ("policy", "PodDisruptionBudget"): (disruption_budgets.to_pods,),
-    ("batch", "CronJob"): (cron_jobs.to_config,),
-    **dict.fromkeys(WORKLOADS, (stale_config.to_config_maps,)),
+    ("policy", "PodDisruptionBudget"): (autoscalers.to_pods,),
+    ("batch", "CronJob"): (pod_config.to_config,),
+    **dict.fromkeys(WORKLOADS, (pod_config.to_config_maps,)),
 }
 
 # A flaw that lasts this long is told while workloads still start: it may be what holds them up.

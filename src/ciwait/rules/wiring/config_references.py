@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from ciwait.model.kinds import CONFIG_MAP, SECRET, Kind
-from ciwait.model.objects import Obj
+from ciwait.model.objects import Obj, containers_of
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, as_time, dig
 
 _IN_ENV = {"configMapKeyRef": CONFIG_MAP, "secretKeyRef": SECRET}
@@ -25,7 +25,7 @@ class ConfigReference(NamedTuple):
 
 def config_references(pod_spec: Json) -> Iterator[ConfigReference]:
     volumes = {as_text(each.get("name")): each for each in as_maps(pod_spec.get("volumes"))}
-    for container in as_maps(pod_spec.get("initContainers")) + as_maps(pod_spec.get("containers")):
+    for container in containers_of(pod_spec):
         name = as_text(container.get("name"))
         for variable in as_maps(container.get("env")):
             yield from _named_in(as_map(variable.get("valueFrom")), _IN_ENV, name, at_start=True)

@@ -41,7 +41,9 @@ def to_pods(finding: Finding, scene: Scene) -> Iterator[Flaw]:
     if not selector or headless or service.spec.get("type") == "ExternalName":
         return
     template = _selected_at_hand(service, scene)
-    if template and (template.scaled_to_zero or target_ports.fit(service, template)):
+    if template and (
+        template.scaled_to_zero or target_ports.has_its_target_ports(service, template)
+    ):
         return
     if scene.snapshot.loading:
         return

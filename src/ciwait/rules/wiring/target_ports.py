@@ -17,7 +17,7 @@ from ciwait.rules.wiring.pod_templates import PodTemplate, all_templates, operat
 _MOST_PORTS = 8
 
 
-def fit(service: Obj, template: PodTemplate) -> bool:
+def has_its_target_ports(service: Obj, template: PodTemplate) -> bool:
     return not _astray(as_maps(service.spec.get("ports")), _of_template(template))
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import msal
 
 from ciwait.kube.auth.github_oidc import identity_token, offers_identity
-from ciwait.kube.auth.logins.protocol import PluginFlags, Token, needs_plugin
-from ciwait.kube.auth.logins.web import WebSession
+from ciwait.kube.auth.logins.protocol import PluginFlags, Token, WebSession, needs_plugin
 from ciwait.kube.http.redaction import Redactor
 from ciwait.model.errors import CredentialsError
 from ciwait.model.shapes import Json, as_text

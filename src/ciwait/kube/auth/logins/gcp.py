@@ -10,8 +10,7 @@ from google.auth import compute_engine, exceptions, impersonated_credentials
 from google.auth.credentials import with_scopes_if_required
 from google.auth.transport.requests import Request
 
-from ciwait.kube.auth.logins.protocol import PluginFlags, Token, needs_plugin
-from ciwait.kube.auth.logins.web import WebSession
+from ciwait.kube.auth.logins.protocol import PluginFlags, Token, WebSession, needs_plugin
 from ciwait.model.errors import CredentialsError
 
 # Without the second, RBAC sees a service account's number and not its address.

@@ -7,7 +7,6 @@ from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.rules.pods.faults import probes, restarts, setup
-from ciwait.rules.pods.faults import restarts as running
 from ciwait.rules.scene import Scene
 
 
@@ -23,7 +22,7 @@ def pod_faults(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:
         if container.state == "running" and not pod.deleting and not (died and died.active):
             yield from probes.faults(pod, container, wait, scene)
     if pod.phase == "Pending":
-        yield from running.unfinished(pod, "init")
+        yield from restarts.unfinished(pod, "init")
 
 
 def eviction(pod: Pod) -> Fault | None:

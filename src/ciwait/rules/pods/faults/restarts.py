@@ -8,7 +8,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Exit, Pod
 from ciwait.rules.pods.descriptions import BETWEEN_RUNS
-from ciwait.rules.pods.faults.streaks import Death, DeathAllowance, allowance_after
+from ciwait.rules.pods.faults.streaks import Death, DeathsAllowed, deaths_allowed_after
 from ciwait.rules.pods.messages import (
     could_not_start,
     gist,
@@ -20,7 +20,7 @@ from ciwait.rules.pods.messages import (
 from ciwait.rules.scene import Recurrence, Scene, Stretch
 
 _NO_EXIT = Exit(0, "", "", None, None)
-_NOT_COUNTED = DeathAllowance(used_up=False, tally="")
+_NOT_COUNTED = DeathsAllowed(used_up=False, tally="")
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 137: "SIGKILL", 139: "SIGSEGV", 143: "SIGTERM"}
 _LEEWAY = 10  # runs that die of one thing do not last equally long
 
@@ -72,7 +72,7 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
     job_decides = wait.failures_allowed is None and _job_decides(pod, container)
     if (down or during_run) and not job_decides:
         death = Death(failures, attempt_began, ended or attempt_began, by_kubelet=bool(words))
-        allowance = allowance_after(pod, container, death, wait, scene)
+        allowance = deaths_allowed_after(pod, container, death, wait, scene)
     words = words or _exit(container)
     headline = words.once if failures == 1 else words.often
     if len(pod.containers) > 1:

@@ -6,16 +6,17 @@ from dataclasses import replace
 from ciwait.logs.signatures import has_no_command
 from ciwait.model.assessment import Fault
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import CLAIM
+from ciwait.model.kinds import CLAIM, STORAGE_CLASS, Query
+from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Event, Pod
+from ciwait.model.shapes import as_text
 from ciwait.rules.pods.descriptions import is_creating
 from ciwait.rules.pods.faults import images
 from ciwait.rules.pods.faults.attempts import RETRY, Attempts, attempts_in, by_status, weighed
-from ciwait.rules.pods.faults.claims import missing_class
 from ciwait.rules.pods.faults.restarts import name_of
 from ciwait.rules.pods.faults.streaks import files_may_yet_come
-from ciwait.rules.pods.messages import what_is_missing
+from ciwait.rules.pods.messages import is_missing_class, what_is_missing
 from ciwait.rules.scene import Scene
 
 SETUP_EVENTS = ("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox")
@@ -94,4 +95,21 @@ def _configuration(pod: Pod, container: Container, wait: Wait, scene: Scene) -> 
     failures = [e for e in events or () if e.container == name and e.message.endswith(message)]
     silence = RETRY if events is None else 2 * RETRY  # events may be denied or dropped
     attempts = by_status(fault, attempts_in(failures), silence, wait, scene)
+    return weighed(fault, attempts, wait, scene)
+
+
+def missing_class(claim: Obj, holds_up: Obj, wait: Wait, scene: Scene) -> Fault | None:
+    """It may heal: the class may come, or a volume that was made by hand and bears its name."""
+    name = as_text(claim.spec.get("storageClassName"))
+    if not name or claim.spec.get("volumeName") or claim.status.get("phase") != "Pending":
+        return None
+    classes = scene.snapshot.find(Query(STORAGE_CLASS, "", name))
+    attempts = attempts_in(list(filter(is_missing_class, scene.events(claim) or ())))
+    if classes or (classes is None and not attempts):
+        return None
+    words = f'claim {claim.name} names StorageClass "{name}", which does not exist'
+    outcome = "cannot be bound" if holds_up is claim else "cannot start"
+    fault = Fault(Cause.MISSING_VOLUME, holds_up, words, f"{outcome}: {words}")
+    if classes is not None:  # else the events may be about a class that has come since
+        attempts = by_status(fault, attempts, RETRY, wait, scene)
     return weighed(fault, attempts, wait, scene)

@@ -33,7 +33,7 @@ class Death(NamedTuple):
     by_kubelet: bool  # for a probe or a hook
 
 
-class DeathAllowance(NamedTuple):
+class DeathsAllowed(NamedTuple):
     used_up: bool
     tally: str  # "failure 2 of 4"
     incurable: Signature | None = None
@@ -59,9 +59,9 @@ def failures_allowed(wait: Wait) -> int:
     return _DEFAULT_FAILURES_ALLOWED if wait.failures_allowed is None else wait.failures_allowed
 
 
-def allowance_after(
+def deaths_allowed_after(
     pod: Pod, container: Container, death: Death, wait: Wait, scene: Scene
-) -> DeathAllowance:
+) -> DeathsAllowed:
     if wait.failures_allowed is not None:
         return _counted(death.number, wait.failures_allowed + 1)
     key = (pod.uid, container.spec.name)
@@ -81,9 +81,9 @@ def allowance_after(
     excuse = Signature.UNREACHABLE if streak.reaches else _failed_reads(signatures)
     if excuse and death.began < streak.first_ended + _TIME_TO_COME_BACK:
         why_not = f"{excuse}, so it gets a try after {_TIME_TO_COME_BACK}s"
-        return DeathAllowance(False, f"failure {count}; {why_not}")
+        return DeathsAllowed(False, f"failure {count}; {why_not}")
     if counted.used_up and death.ended < streak.first_ended + _SHORTEST_STREAK:
-        return DeathAllowance(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
+        return DeathsAllowed(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
     if counted.used_up and Signature.PENDING in signatures.values():
         asked = scene.since(_READING, (*key, death.number))
         return counted._replace(used_up=scene.reached(asked + _SLOW_LOG))
@@ -100,9 +100,9 @@ def _failed_reads(signatures: dict[int, Signature]) -> Signature | None:
     return Signature.READ_FAILED if known == {Signature.READ_FAILED} else None
 
 
-def _counted(count: int, limit: int) -> DeathAllowance:
+def _counted(count: int, limit: int) -> DeathsAllowed:
     tally = f"failure {count} of {limit}" if count <= limit else f"failure {count}"
-    return DeathAllowance(count >= limit, tally)
+    return DeathsAllowed(count >= limit, tally)
 
 
 def _continued(

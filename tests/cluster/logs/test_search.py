@@ -1,7 +1,7 @@
 """`log-line` through a real API server's log endpoint."""
 
 from tests.support.deploys import blames
-from tests.support.relay import Relay
+from tests.support.servers.relay import Relay
 
 FLOOD = [f"GET /items/{number} 200" for number in range(30_000)]
 

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from ciwait.kube.auth import exec_plugin, profile
+from ciwait.kube.auth import exec_plugin, profile, stored
 from ciwait.kube.auth.login import connect
 from ciwait.kube.http import credentials, tls
 from ciwait.model.errors import ApiError, CredentialsError, Unreachable
@@ -37,7 +37,8 @@ COUNTED = 'echo >> "$1/runs"; cat "$1/answer"'
 @pytest.fixture
 def clock(monkeypatch):
     fake = SimpleNamespace(now=time.time(), time=lambda: fake.now)
-    monkeypatch.setattr(credentials, "time", fake)
+    for module in (credentials, stored):
+        monkeypatch.setattr(module, "time", fake)
     return fake
 
 

@@ -20,8 +20,8 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.api import eventually
-from tests.support.https import Handler, Server
-from tests.support.pki import Authority
+from tests.support.servers.https import Handler, Server
+from tests.support.servers.pki import Authority
 
 HOP_BY_HOP = {"connection", "content-length", "date", "host", "transfer-encoding"}
 

@@ -2,7 +2,7 @@ import pytest
 
 from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from tests.kube.servers import Scripted
-from tests.support.clouds import AWS_KEYS, AWS_SECRETS, CLUSTER, EKS, ROLE
+from tests.support.servers.clouds import AWS_KEYS, AWS_SECRETS, CLUSTER, EKS, ROLE
 
 
 @pytest.mark.parametrize(

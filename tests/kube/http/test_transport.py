@@ -20,7 +20,7 @@ from ciwait.kube.http.redaction import Redactor
 from ciwait.model.errors import ApiError, Unreachable
 from tests.kube.kubeconfigs import SECRET, data, open_transport, refusal
 from tests.kube.servers import Proxy, Scripted, Server
-from tests.support.pki import KeyPair
+from tests.support.servers.pki import KeyPair
 
 USER = {"token": SECRET}
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"

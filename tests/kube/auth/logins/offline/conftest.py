@@ -8,8 +8,8 @@ import pytest
 
 from ciwait.kube.auth.logins.__main__ import main
 from tests.kube.kubeconfigs import MARKER, V1
-from tests.support.clouds import Clouds
 from tests.support.loopback_only import is_loopback_only
+from tests.support.servers.clouds import Clouds
 
 
 @pytest.fixture(autouse=True)

@@ -14,10 +14,10 @@ import urllib3
 
 from tests.support import manifests
 from tests.support.api import Refused
-from tests.support.container_logs import LogHandler, container_statuses
-from tests.support.https import Server
 from tests.support.playback import Playback, tracks
 from tests.support.pods import Pods
+from tests.support.servers.container_logs import LogHandler, container_statuses
+from tests.support.servers.https import Server
 
 NAME = "node1"
 SCRIPTS = {

@@ -8,7 +8,7 @@ import pytest
 from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from tests.kube.kubeconfigs import MARKER
 from tests.kube.servers import Scripted
-from tests.support.clouds import ACCOUNT
+from tests.support.servers.clouds import ACCOUNT
 
 FILE = "GOOGLE_APPLICATION_CREDENTIALS"
 

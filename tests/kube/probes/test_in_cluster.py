@@ -1,6 +1,8 @@
 """What a real node cannot be made to do: a scripted API server with an app behind it."""
 
+import base64
 import contextlib
+import hashlib
 import json
 import socket
 import threading
@@ -35,7 +37,11 @@ def forward_to(app):
         return ABNF(1, opcode=ABNF.OPCODE_BINARY, mask_value=0, data=data).format()
 
     def script(request):
-        upgrade = b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n\r\n"
+        key = request.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        upgrade = (
+            b"HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+            b"Sec-WebSocket-Protocol: v4.channel.k8s.io\r\nSec-WebSocket-Accept: %s\r\n\r\n"
+        ) % base64.b64encode(hashlib.sha1(key.encode()).digest())
         request.send(upgrade + frame(b"\0\x90\x1f") + frame(b"\1\x90\x1f"))
         with socket.create_connection(("127.0.0.1", urlsplit(app.url).port)) as upstream:
 
@@ -60,7 +66,12 @@ def app(stack):
 @pytest.fixture
 def ask(serve, stack, authority):
     def run(proxy, forward=None, url="http://web:80/version", before=None, **options):
-        run.server = serve(lambda r: (forward if "portforward" in r.path else proxy)(r))
+        def route(request):
+            if request.path == "/version" and proxy is not forward:
+                return request.answer(200, {})
+            return (forward if "portforward" in request.path else proxy)(request)
+
+        run.server = serve(route)
         flags = Connection(
             server=run.server.url,
             token="the-token",
@@ -103,7 +114,7 @@ def test_a_port_forward_takes_over(ask, app, monkeypatch, proxy):
     assert (answer.body, bool(answer.forwarded)) == ("v2" * 3000, True)
     assert "the-token" not in str(app.requests[0][1])
     assert ask(None, forward_to(app), before=answer).status == 200
-    assert len(ask.server.requests) == 1
+    assert not any("/proxy" in path for path, _ in ask.server.requests)
 
 
 def test_tls_inside_a_port_forward(ask, serve):

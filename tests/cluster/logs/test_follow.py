@@ -7,6 +7,8 @@ import pytest
 from tests.support.deploys import V2, WAITING, annotated, blames, everything, name_of
 from tests.support.manifests import container, deployment, job
 
+pytestmark = pytest.mark.full
+
 FOLLOW = "--logs=follow"
 THREE = [container(), container("proxy"), container("agent")]
 

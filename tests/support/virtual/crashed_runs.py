@@ -1,12 +1,12 @@
 """How a virtual cluster answers for the log of a run that has died."""
 
 from ciwait.logs.crashed_run import LINES, CrashedRunRead
-from tests.support.container_logs import container_statuses
+from tests.support.servers.container_logs import container_statuses
 from tests.support.virtual.api import serves
 
 
 @serves(CrashedRunRead)
-def death_log(reading, read):
+def crashed_run(reading, read):
     run, cluster = read.of, reading.cluster
 
     def look():

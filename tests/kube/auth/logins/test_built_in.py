@@ -8,10 +8,10 @@ import pytest
 
 from ciwait.kube.auth.logins.built_in import Cloud, cloud_of
 from tests.kube.kubeconfigs import NOWHERE, credential, open_transport, refusal
-from tests.support.clouds import AKS, EKS, exec_user
 from tests.support.loopback_only import REFUSED
+from tests.support.servers.clouds import AKS, EKS, exec_user
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[4]
 
 
 @pytest.fixture

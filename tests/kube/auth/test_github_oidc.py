@@ -5,7 +5,7 @@ import pytest
 from ciwait.cli.arguments import parse_arguments
 from ciwait.model.errors import InputError, Unreachable
 from tests.kube.kubeconfigs import MARKER, NOWHERE, open_transport, refusal
-from tests.support.clouds import Clouds
+from tests.support.servers.clouds import Clouds
 
 AUDIENCE = "https://shop.example/?a=b&c"
 

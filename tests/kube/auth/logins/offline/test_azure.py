@@ -3,7 +3,7 @@ import pytest
 from ciwait.kube.auth.logins.protocol import TRY_AGAIN
 from ciwait.model.errors import Unreachable
 from tests.kube.kubeconfigs import MARKER, open_transport, refusal
-from tests.support.clouds import AKS, CLIENT, SECRET, SERVER_ID, TENANT, exec_user
+from tests.support.servers.clouds import AKS, CLIENT, SECRET, SERVER_ID, TENANT, exec_user
 
 GET_TOKEN = ("get-token", "--server-id", SERVER_ID)
 IDENTITY = ("--client-id", CLIENT, "--tenant-id", TENANT)

@@ -19,7 +19,7 @@ import urllib3
 from tests.support import binaries
 from tests.support.api import Refused, eventually
 from tests.support.cluster import Cluster, NeedsThrowawayCluster
-from tests.support.pki import Authority
+from tests.support.servers.pki import Authority
 
 # Leads the servers' process group. Its input closes however this process ends, SIGKILL included.
 JANITOR = 'trap "" TERM HUP; read _; kill -TERM 0; sleep 1; rm -rf "$0"; kill -KILL 0'

@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.https import Handler
+from tests.support.servers.https import Handler
 
 TEXT = {"Content-Type": "text/plain"}
 PULL_WORDS = {
