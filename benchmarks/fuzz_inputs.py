@@ -4,12 +4,12 @@ import contextlib
 import io
 
 from ciwait.cli.arguments import parse_arguments
-from ciwait.config.command_target import target_of
 from ciwait.config.plan import build_plan
 from ciwait.config.sources import is_content, is_content_in_words
 from ciwait.model.errors import InputError
+from ciwait.release.command.recorder import subcommand_of
 from ciwait.release.helm_record import Rendered
-from ciwait.release.helm_templates import read_templates
+from ciwait.release.member_waits import read_templates
 
 FROM_STDIN = parse_arguments(["-f", "-"], {}).request
 [RELEASE] = build_plan(parse_arguments(["--release=shop"], {}).request, {}, io.BytesIO()).waits
@@ -26,7 +26,7 @@ def charts(text):
 
 
 def commands(text):
-    target_of(text.split("\t"))
+    subcommand_of(text.split("\t"))
     is_content(text)
     is_content_in_words(text.split())
 

@@ -27,7 +27,7 @@ from tests.e2e.stage import Stage, concurrently, e2e_cluster
 from tests.support import binaries
 from tests.support.runner import COMMAND
 
-TOOLS = ("ciwait", "kubectl", "Helm")
+TOOLS = ("ciwait", "ciwait run", "kubectl", "Helm")
 AT_ONCE = 50  # deploys, which makes under 100 pods
 # Scenario: the text in an event or a status by which its fault shows, and the target for the exit.
 FIRST_SIGNS = {
@@ -71,7 +71,7 @@ def gate(stage, scenario, commands, timeout):
     for command in commands:
         left = max(1, round(outcome.began + timeout - time.monotonic()))
         with subprocess.Popen(
-            command if "--timeout=0" in command else [*command, f"--timeout={left}s"],
+            command if "--timeout=0" in command else with_timeout(command, left),
             env=environment(stage),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -91,6 +91,11 @@ def gate(stage, scenario, commands, timeout):
         cause = re.compile("|".join(filter(None, (scenario.evidence[0], scenario.reason))))
         outcome.shows_cause = any(cause.search(line) for _, line in outcome.lines)
     return outcome
+
+
+def with_timeout(command, seconds):
+    end = command.index("--") if "--" in command else len(command)
+    return [*command[:end], f"--timeout={seconds}s", *command[end:]]
 
 
 def environment(stage):
@@ -129,6 +134,20 @@ def with_ciwait_and_kubectl(cluster, scenario, timeout):
             outcomes = {tool: run.result() for tool, run in runs.items()}
     outcomes["ciwait"].fault_showed = min(sightings, default=None)
     return outcomes
+
+
+def with_ciwait_run(cluster, scenario, timeout):
+    """It is told nothing, unless the scenario waits for more than it deploys."""
+    deployed = {f"{obj['kind'].lower()}/{obj['metadata']['name']}" for obj in scenario.deploy}
+    more = set(shlex.split(scenario.gate)) - deployed - {"-f", MANIFESTS}
+    with Stage(cluster) as stage:
+        manifests = cluster.folder / f"{stage.namespace}.yaml"
+        manifests.write_text(yaml.safe_dump_all(scenario.deploy))
+        apply = [binaries.find("kubectl"), "apply", "--server-side", "-f", manifests]
+        command = [*COMMAND, "run", *(shlex.split(scenario.gate) if more else ()), "--", *apply]
+        stage.set_up(scenario, stage.apply)
+        with stage.meanwhile(scenario):
+            return {"ciwait run": gate(stage, scenario, [command], timeout)}
 
 
 def look_for_fault(stage, scenario):
@@ -210,6 +229,7 @@ def details(results):
             tool
             for tool, peer in outcomes.items()
             if peer.verdict == "right"
+            and tool in TOOLS[2:]
             and (own.verdict != "right" or peer.seconds < own.seconds - 1)
         )
 
@@ -260,7 +280,7 @@ def main():
         jobs = {
             (each.name, play): functools.partial(play, cluster, each, options.timeout)
             for each in sorted(chosen, key=lambda each: (bool(each.works), -each.seconds))
-            for play in (with_ciwait_and_kubectl, with_helm)  # together, to meet the same load
+            for play in (with_ciwait_and_kubectl, with_ciwait_run, with_helm)  # under one load
             if each.helm or play is not with_helm
         }
         with concurrently(jobs, AT_ONCE) as futures:
@@ -270,7 +290,7 @@ def main():
     if options.logs:
         keep_logs(results, options.logs)
     print(totals(results, options.timeout), details(results), latencies(results), sep="\n")
-    return any(each["ciwait"].verdict != "right" for each in results.values())
+    return any(each[tool].verdict != "right" for each in results.values() for tool in TOOLS[:2])
 
 
 if __name__ == "__main__":

@@ -65,13 +65,24 @@ class World:
 class Stage:
     """A namespace of its own, and a deploy command that ends when it is told to."""
 
-    def __init__(self, world, gateway, folder):
+    def __init__(self, world, gateway, folder, seed):
         self._world, self.cluster, self.widgets = world, world.cluster, world.widgets
-        self.namespace = self.do(self.cluster.create_namespace, f"soak-{folder.name}")
+        self.namespace = self.do(self.cluster.create_namespace, f"soak-{seed}")
         self.pods = Pods(self.cluster, self.namespace)
         self.gateway, self._pipe = gateway, folder / "exit-code"
-        self.command = ("sh", "-c", f'echo {BEGUN}; read code <"$0"; exit $code', self._pipe)
+        self.command = self._command(folder / "kubectl", is_recorded=seed % 2 == 0)
         self.again = lambda: None  # what goes on happening after the last step
+
+    def _command(self, program, *, is_recorded):
+        """It logs as kubectl does. A real one would fail of the faults meant for ciwait."""
+        web = f"{self.gateway.server}/apis/apps/v1/namespaces/{self.namespace}/deployments/web"
+        logged = f"I0101 00:00:00.0 1 round_trippers.go:553] PATCH {web} 200 OK in 1 milliseconds"
+        program.write_text(
+            f'#!/bin/sh\n[ "$1" = version ] && exit\necho {BEGUN}; read code <{self._pipe}\n'
+            f"{f'echo {logged} >&2' if is_recorded else ''}\nexit $code\n"
+        )
+        program.chmod(0o700)
+        return (program, "apply" if is_recorded else "with-its-own-client")
 
     def __enter__(self):
         os.mkfifo(self._pipe)

@@ -37,7 +37,7 @@ def attempt(world, seed, folder, on_start):
     deploy = random.choice(DEPLOYS + RELEASES)
     trial = Trial(seed, deploy.__name__.replace("_", " "), random.choice(["watch", "poll"]))
     folder.mkdir()
-    with Gateway(world.cluster, folder) as relay, Stage(world, relay, folder) as stage:
+    with Gateway(world.cluster, folder) as relay, Stage(world, relay, folder, seed) as stage:
         weather = Weather(relay, random)
         steps = deploy(stage, random)
         expect = next(steps)

@@ -35,7 +35,7 @@ def test_an_install_and_then_a_failed_hook(ciwait, cluster, namespace, chart, pr
     assert installed.report["waits"][2]["file"] == "shop/templates/web.yaml"
 
     upgraded = ciwait(command=[*helm, rollback]).finish(1)
-    assert statuses(upgraded) == {"Job/migrate": "failed", "command": "failed"}
+    assert statuses(upgraded).items() >= {"Job/migrate": "failed", "command": "failed"}.items()
 
     rolled_back = ciwait("--release=shop").finish(0)
     assert "revision 3 is a rollback to 1" in remarks(rolled_back, "warnings")

@@ -1,14 +1,20 @@
 """`ciwait run` with real processes: streams, signals and exit codes."""
 
 import json
+import os
+import shlex
 import signal
+import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.support import binaries
+from tests.support.api import eventually
 from tests.support.deploys import documents, everything, statuses
-from tests.support.manifests import deployment
+from tests.support.manifests import config_map, deployment
+from tests.support.runner import COMMAND
 
 PASSWORD = "hunter2-of-the-database"
 # A script whose shell dies of a signal at once, while its program takes a moment to clean up.
@@ -93,3 +99,116 @@ def test_the_emergency_switch_still_deploys_even_with_bad_input(ciwait, tmp_path
     command = ["sh", "-c", f"touch {tmp_path}/deployed; exit {code}"]
     ciwait("--timeout=soon", command=command, env={"CIWAIT_DISABLE": "1"}).finish(code)
     assert (tmp_path / "deployed").exists()
+
+
+def script(ciwait, text, *arguments, **options):
+    """Starts a bash script that has the real kubectl on its PATH."""
+    path = f"{binaries.find('kubectl').parent}{os.pathsep}{os.environ['PATH']}"
+    options["env"] = {"PATH": path} | options.get("env", {})
+    return ciwait.start(*arguments, command=["bash", "-c", text], process=True, **options)
+
+
+def test_a_script_sees_kubectl_as_it_is_without_ciwait(ciwait):
+    text = """
+        command -v oc
+        kubectl apply -f <(kubectl create configmap a --dry-run=client -o yaml) 2>errors
+        echo "$? $(wc -c <errors)"
+        kubectl create configmap a 2>&1; echo $?
+    """
+    run = script(ciwait, text, "-ojson").finish(0)
+    assert run.stderr.splitlines() == [
+        "configmap/a created",
+        "0 0",
+        'error: failed to create configmap: configmaps "a" already exists',
+        "1",
+    ]
+    assert statuses(run) == {"ConfigMap/a": "passed", "command": "passed"}
+
+
+@pytest.mark.parametrize("output", ["name", "yaml"])
+def test_what_kubectl_creates_is_found_beside_a_stranger(ciwait, site, output):
+    site.create(config_map("strangers"))
+    run = script(ciwait, f"kubectl create configmap ours -o {output}").finish(0)
+    assert list(statuses(run)) == ["ConfigMap/ours", "command"]
+
+
+def test_a_script_may_log_in_first_and_remove_its_kubeconfig(ciwait, cluster, namespace):
+    text = """
+        export KUBECONFIG=$PWD/own; cp "$REAL" own
+        kubectl create configmap a; rm own
+    """
+    real = {"REAL": str(cluster.write_kubeconfig(namespace=namespace))}
+    run = script(ciwait, text, kubeconfig="/nowhere", env=real).finish(0)
+    assert run.report["waits"][0]["namespace"] == namespace
+
+
+def test_a_refusal_that_the_script_hides_is_red_with_the_reason(ciwait, site):
+    site.create(deployment("web", play="settled"))
+    changed = deployment("other") | {"metadata": {"name": "web"}}
+    run = script(ciwait, "kubectl apply -f - || true", stdin=documents(changed)).finish(1)
+    assert "exited with code 0, but its kubectl apply failed" in run.junit
+    assert "field is immutable" in run.summary
+
+
+def test_a_program_that_refuses_the_flag_still_deploys(ciwait, tmp_path):
+    (wrapper := tmp_path / "kubectl").write_text(
+        f'#!/bin/sh\ncase "$*" in *vmodule*) exit 1;; esac\nexec {binaries.find("kubectl")} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    run = ciwait(
+        command=[wrapper, "create", "configmap", "a", "--from-literal=k=v"], process=True
+    ).finish(0)
+    assert statuses(run) == {"ConfigMap/a": "passed", "command": "passed"}
+
+
+def test_interrupt_stops_only_kubectl_so_that_the_script_rolls_back(ciwait, pods):
+    text = "kubectl apply -f -; kubectl rollout status deploy/web || echo rolling back"
+    web = documents(deployment("web"))
+    run = script(ciwait, text, "--interrupt", "--failures-allowed=0", stdin=web)
+    run.wait_for("waiting  Deployment/web")
+    pods.crash(pods.matching("app=web")[0], "no config")
+    assert "rolling back" in run.finish(1).stdout
+
+
+def test_a_command_that_is_stopped_ends_at_the_timeout(ciwait):
+    run = script(ciwait, "kill -STOP $$", "--timeout=3s").finish(3, timeout=15)
+    assert statuses(run)["command"] == "timed-out"
+
+
+def test_sigint_ends_with_the_script_whatever_it_left_in_the_background(ciwait):
+    run = script(ciwait, "sleep 20 >/dev/null 2>&1 & echo deploying; sleep 60")
+    run.wait_for("deploying")
+    run.process.send_signal(signal.SIGINT)
+    run.finish(130, timeout=4)
+
+
+def test_killing_ciwait_ends_the_deploy_too(ciwait):
+    run = script(ciwait, "sleep 60 & echo child $!; wait")
+    child = psutil.Process(int(run.wait_for(r"child (\d+)")[1]))
+    run.process.kill()
+    eventually(lambda: not child.is_running() or child.status() == "zombie", "its end", 10)
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "said"),
+    [
+        (b"#!/bin/sh\r\nexit 0\r\n", 1, "Windows line ends"),
+        (b"echo no shebang; exit 9", 1, "code 9"),
+    ],
+)
+def test_a_script_runs_as_a_shell_would_run_it(ciwait, tmp_path, text, code, said):
+    (path := tmp_path / "deploy").write_bytes(text)
+    path.chmod(0o755)
+    assert said in ciwait(command=[path], process=True).finish(code).log
+
+
+def test_behind_a_pipe_it_can_prompt_on_the_terminal(cluster, namespace):
+    ask = "read name </dev/tty; kubectl create configmap $name"
+    line = shlex.join([*COMMAND, "run", "--", "sh", "-c", ask]) + " 2>&1 </dev/null | cat"
+    path = f"{binaries.find('kubectl').parent}{os.pathsep}{os.environ['PATH']}"
+    environ = {"PATH": path, "KUBECONFIG": str(cluster.write_kubeconfig(namespace=namespace))}
+    ours, theirs = os.openpty()
+    os.write(ours, b"typed\n")
+    command = ["setsid", "--ctty", "--wait", "sh", "-c", line]
+    ended = subprocess.run(command, stdin=theirs, env=environ, capture_output=True, timeout=30)
+    assert b"ConfigMap/typed" in ended.stdout

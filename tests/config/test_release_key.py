@@ -3,7 +3,7 @@
 import pytest
 
 from ciwait.release.helm_record import Rendered
-from ciwait.release.helm_templates import read_templates
+from ciwait.release.member_waits import read_templates
 from tests.config.planning import plan_of, problems_of, wait_of
 
 

@@ -83,11 +83,11 @@ def test_a_wait_that_does_not_block_interrupts_nothing(ciwait, site):
     assert not ciwait("--interrupt", command=deploying(steps)).finish(0).deploy.signals
 
 
-def test_an_explicit_timeout_stops_the_command_and_waits_for_it(ciwait, site):
+def test_an_explicit_timeout_stops_the_command_and_reports_at_once(ciwait, site):
     run = ciwait("--timeout=20s", command=upgrade(site, starts(ready_after=None), lasts=300))
     assert statuses(run.finish(3)) == {"Deployment/web": "timed-out", "command": "timed-out"}
-    assert (run.deploy.signals, run.deploy.exit_code) == (["SIGTERM"], 1)
-    assert run.seconds == pytest.approx(23, abs=1)
+    assert run.deploy.signals == ["SIGTERM"]
+    assert run.seconds == pytest.approx(21, abs=1)
 
 
 def test_a_timeout_of_0_checks_once_after_the_command(ciwait, site):
@@ -132,18 +132,10 @@ def test_a_creation_window_opens_when_the_command_ends(ciwait, cluster, site):
     ciwait("cm/late", "--creation-timeout=10s", command=command, within=LONG).finish(0)
 
 
-def test_nothing_is_deployed_to_a_cluster_that_cannot_be_read(ciwait, cluster, site):
-    command = upgrade(site, starts(), lasts=1)
+def test_a_cluster_that_cannot_be_read_beforehand_does_not_stop_the_command(ciwait, cluster, site):
+    command = upgrade(site, starts(), lasts=5)
     cluster.faults.fail()
-    run = ciwait(command=command).finish(4)
-    assert run.deploy.began_at is None
-    assert "the command was not run" in run.log
-
-
-def test_nothing_is_deployed_with_a_role_that_sees_no_workload(ciwait, cluster, site):
-    command = upgrade(site, starts(), lasts=1)
-    cluster.faults.deny("Deployment", "StatefulSet", "DaemonSet", "Job")
-    assert blames(ciwait(command=command), 4, "forbidden").deploy.began_at is None
+    assert ciwait(command=command).finish(4).deploy.exit_code == 0
 
 
 def test_a_url_is_asked_only_once_the_command_has_ended(ciwait, cluster, site):

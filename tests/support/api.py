@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 import urllib3
 
 MERGE_PATCH = "application/merge-patch+json"
+# Tests share a cluster, and `ciwait run` would take a stranger tool's changes for its command's.
+MANAGER = "kubectl"
 PATIENCE = 60  # generous, since only a broken test on a busy machine ever waits this long
 
 
@@ -30,7 +32,7 @@ class Api:
 
     def __init__(self, server, ca_file, token):
         self.server = server
-        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": "test-support"}
+        self._headers = {"Authorization": f"Bearer {token}", "User-Agent": MANAGER}
         self._pool = urllib3.PoolManager(ca_certs=str(ca_file), maxsize=32, timeout=PATIENCE)
         self._resources = {}
 
@@ -68,7 +70,9 @@ class Api:
     def apply(self, obj, namespace=None):
         """Create or update an object by server-side apply."""
         path, form = self.path(obj, namespace), "application/apply-patch+yaml"
-        return self.request("PATCH", path, obj, content_type=form, fieldManager="t", force="true")
+        return self.request(
+            "PATCH", path, obj, content_type=form, fieldManager=MANAGER, force="true"
+        )
 
     def patch(self, target, changes):
         return self.request("PATCH", self.path(target), changes, content_type=MERGE_PATCH)

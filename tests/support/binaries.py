@@ -8,6 +8,7 @@ import functools
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +17,7 @@ OWN_CLUSTER = "TEST_KUBECONFIG"
 SERVER = ("kubernetes-server 1.34.*", "etcd")
 LINTERS = ("actionlint", "shellcheck")
 CI_CLIENTS = ("act", "nodejs", "rsync")
+TOFU = ("opentofu", "terraform-provider-kubernetes 3.*", "terraform-provider-helm 3.*")
 PACKAGES = {
     "etcd": SERVER,
     "kube-apiserver": SERVER,
@@ -23,6 +25,8 @@ PACKAGES = {
     "kubectl": ("kubernetes-client 1.34.*",),
     "helm": ("kubernetes-helm 4.*",),
     "helm3": ("kubernetes-helm 3.*",),
+    "helmfile": ("helmfile",),
+    "tofu": TOFU,
     "act": CI_CLIENTS,
     "npm": CI_CLIENTS,
     "aws": ("awscli 2.*",),
@@ -54,6 +58,18 @@ def find(program):
                 raise
             return Path(on_path)
     return prefix / "bin" / _FILES.get(program, program)
+
+
+@functools.cache
+def python_with(*requirements):
+    """The bin folder of a virtual environment for a tool from PyPI."""
+    folder = cache_folder() / f"venv-{requirements[0].partition('=')[0]}"
+    if not (folder / "complete").exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
+        subprocess.run([*uv, "pip", "install", "--python", folder, *requirements], check=True)
+        (folder / "complete").touch()
+    return folder / "bin"
 
 
 def cache_folder():

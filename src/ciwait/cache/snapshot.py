@@ -148,6 +148,9 @@ class ClusterSnapshot(Snapshot):
                 self._cluster.reread(schema)
         return schema.value
 
+    def value_of(self, subscription: Subscription[T]) -> T | None:
+        return subscription.value if self._usable(subscription) else None
+
     def require_read_since(self, moment: float) -> None:
         """What has been asked so far counts as loading, until it has been read since then."""
         for subscription in self.subscriptions:

@@ -15,7 +15,7 @@ from ciwait.model.errors import Location, Problem
 
 DEFAULT_JUNIT = "ciwait-junit.xml"
 
-_PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout", "github-oidc")
+_PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout", "github-oidc", "since")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]{100,}")
 
 
@@ -26,6 +26,7 @@ class ActionCall:
     kubeconfig_text: str | None = field(repr=False)
     environ: Mapping[str, str] = field(repr=False)
     problems: tuple[Problem, ...]
+    limits_the_command: bool  # `--timeout` in `args` does, and the `timeout` input does not
 
 
 def read_action(environ: Mapping[str, str]) -> ActionCall:
@@ -59,7 +60,8 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     if "run" in inputs and not command:
         # As GitHub runs a step's own script.
         argv = ["run", *argv, "--", "bash", "-e", "-o", "pipefail", "-c", inputs["run"]]
-    return ActionCall(argv, inputs.get("waits"), kubeconfig_text, seen, tuple(problems))
+    limits = any(word.partition("=")[0] == "--timeout" for word in extra)
+    return ActionCall(argv, inputs.get("waits"), kubeconfig_text, seen, tuple(problems), limits)
 
 
 def _run_environment(environ: Mapping[str, str]) -> dict[str, str]:

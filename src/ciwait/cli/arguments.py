@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
@@ -15,7 +16,6 @@ from ciwait.cli.flags import (
     split_arguments,
     split_off_command,
 )
-from ciwait.config.command_target import target_of
 from ciwait.config.keys import values
 from ciwait.config.keys.settings import Setting, Settings, inline_node, read_key
 from ciwait.config.keys.table import KEYS, Key
@@ -26,7 +26,15 @@ from ciwait.config.problems import Findings, closest, quoted, refusal
 from ciwait.config.yaml.tree import Items, Quoted
 from ciwait.expr.duration import parse_duration
 from ciwait.model.errors import BadValue, Location, Problem
-from ciwait.model.plan import EVERY_NAMESPACE, CommandOptions, Connection, Outputs, RunOptions
+from ciwait.model.plan import (
+    EVERY_NAMESPACE,
+    CommandOptions,
+    Connection,
+    Outputs,
+    RunOptions,
+    Since,
+)
+from ciwait.model.shapes import as_time
 from ciwait.report.stream import STDOUT, Stream
 
 Command = Literal["wait", "validate", "judge", "schema"]
@@ -72,9 +80,11 @@ def parse_arguments(argv: Sequence[str], environ: Mapping[str, str]) -> Invocati
     connection, options = _connection(flags), _options(flags)
     request = _request(split.words, flags)
     if deploy:
-        target = target_of(deploy)
-        request = replace(request, command=_command_options(request, flags), command_target=target)
-        connection = replace(connection, kubeconfig=connection.kubeconfig or target.kubeconfig)
+        request = replace(request, command=_command_options(request, flags))
+    if deploy and request.since:
+        flags.refuse("since", "run knows when its command began", "remove it")
+    if request.only_named and not deploy:
+        flags.refuse("only-named", "it is for run", _RUN_USAGE)
     findings.check()
     return Invocation(command, request, connection, options, find_outputs(argv))
 
@@ -139,7 +149,7 @@ def _command(split: Split, findings: Findings) -> Command:
 
 def _command_options(request: Request, flags: _Flags) -> CommandOptions:
     timeout = request.flags["timeout"].value if "timeout" in request.flags else None
-    return CommandOptions(flags.read("interrupt", values.BOOLEAN, False), timeout, request.all)
+    return CommandOptions(flags.read("interrupt", values.BOOLEAN, False), timeout)
 
 
 def _outputs(texts: Mapping[str, list[str]], *, shared: bool) -> Outputs:
@@ -181,6 +191,7 @@ def _connection(flags: _Flags) -> Connection:
         "insecure_skip_tls_verify": flags.read("insecure-skip-tls-verify", values.BOOLEAN, False),
         "as_user": flags.last("as"),
         "as_groups": flags.all("as-group"),
+        "kubeconfig_files": (),
     }
     return Connection(**settings)
 
@@ -223,9 +234,27 @@ def _request(words: list[str], flags: _Flags) -> Request:
         flags=_wait_settings(flags),
         all=flags.read("all", values.BOOLEAN, False),
         skips=tuple(skips),
+        only_named=flags.read("only-named", values.BOOLEAN, False),
+        since=_since(flags),
         recursive=flags.read("recursive", values.BOOLEAN, True),
         warnings=tuple(flags.findings.warnings),
     )
+
+
+def _since(flags: _Flags) -> Since | None:
+    if not flags.all("since"):
+        return None
+    text = (flags.last("since") or "").strip()
+    if re.fullmatch(r"\d{10}(\.\d+)?", text):  # as `date +%s` prints it
+        return Since(float(text), is_a_time=True)
+    if re.match(r"\d{4}-", text) and (moment := as_time(text.removesuffix(" UTC"))):
+        return Since(moment, is_a_time=True)
+    with suppress(BadValue):
+        if (seconds := parse_duration(text)) > 0:
+            return Since(seconds, is_a_time=False)
+    hint = "write 10m or 2026-01-31T09:30:00Z; is a variable empty?"
+    flags.refuse("since", f"{quoted(text)} is neither a duration nor a time", hint)
+    return None
 
 
 def _wait_settings(flags: _Flags) -> Settings:

@@ -26,8 +26,10 @@ GROUPS = {
             "filename", "PATH", "a wait file or manifests: file, folder, glob or - (repeats)", "f"
         ),
         Flag("all", "", "every workload in the namespace, or every object of KIND"),
+        Flag("since", "DURATION|TIME", "whatever was deployed since then"),
+        Flag("only-named", "", "with run: judge the waits given, and nothing else"),
         Flag("all-namespaces", "", "look in every namespace", "A"),
-        Flag("skip", "KIND[/NAME]", "leave out of --all and manifests; takes globs (repeats)"),
+        Flag("skip", "KIND[/NAME]", "leave out of a release; takes globs (repeats)"),
         Flag("for", "GOAL", "condition=..., jsonpath=..., create or delete (repeats)"),
         Flag("recursive", "", "read subfolders too (true)", "R"),
     ),
@@ -37,7 +39,7 @@ GROUPS = {
     ),
     "Run": (
         Flag("keep-going", "", "let the other waits finish after one fails"),
-        Flag("interrupt", "", "with run: send the command SIGTERM when a wait fails"),
+        Flag("interrupt", "", "with run: stop the deploy when a wait fails"),
         Flag("mode", "auto|watch|poll", "how to follow the cluster (auto)"),
         Flag("poll-interval", "DURATION", "time between polls (1s)"),
         Flag("progress-interval", "DURATION", "how often to repeat what is outstanding (30s)"),
@@ -196,7 +198,8 @@ _USAGE = """\
 Wait for Kubernetes resources, and say what broke.
 
 Usage:
-  ciwait run -- helm upgrade shop ./chart -n shop       deploy, and wait for what changed
+  ciwait run -- helm upgrade shop ./chart -n shop       deploy, and judge what was deployed
+  ciwait --since 10m -n shop                            judge what an earlier step deployed
   ciwait deployment/api job/migrate -n shop             wait until each is ready
   ciwait -f waits.yaml --junit junit.xml                read a wait file (default: ./ciwait.yaml)
   ciwait --release shop -n shop                         wait for a Helm release

@@ -7,13 +7,12 @@ from ciwait.cache.inbox import Inbox, QueueInbox
 from ciwait.cli.arguments import Invocation
 from ciwait.cli.signals import Cancellation, Interrupted
 from ciwait.engine.command import DeployCommand
+from ciwait.engine.goals.deployed import release_wait
 from ciwait.engine.run import Run
-from ciwait.kube.api import ClusterApi, RealApi
-from ciwait.kube.auth.login import connect
 from ciwait.kube.clocks import Stopwatch
 from ciwait.model.causes import Cause
 from ciwait.model.errors import ClusterError, InputError
-from ciwait.model.plan import NO_CLUSTER, Connection, Plan, Wait
+from ciwait.model.plan import Plan, Wait
 from ciwait.model.records import (
     EXIT_CODES,
     Detail,
@@ -23,8 +22,8 @@ from ciwait.model.records import (
     Status,
     WaitResult,
 )
-from ciwait.probes.reads import UrlReads
-from ciwait.release.process import DeployProcess
+from ciwait.release.command.process import DeployProcess
+from ciwait.release.connections import Connections
 from ciwait.report.reporter import Reporter
 
 _DISABLED = "CIWAIT_DISABLE is set: NOTHING WAS CHECKED"
@@ -39,6 +38,7 @@ class Gate:
     cancellation: Cancellation
     waits: tuple[WaitResult, ...] = ()
     warnings: tuple[str, ...] = ()
+    caveat: str = ""
     command: "DeployCommand | None" = None
     inbox: Inbox = field(init=False)
 
@@ -93,25 +93,24 @@ class Gate:
         self.waits = _not_run(_waits_of(plan), "unfinished", "not started")
         self.warnings = plan.warnings
 
-        contexts = dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
-        clock = self.stopwatch
-        apis = {name: self._connect(call.connection, name) for name in contexts}
+        clock, connections = (
+            self.stopwatch,
+            Connections(call.connection, self.environ, self.stopwatch),
+        )
         if self.command and plan.command:
             self.command.configure(plan.command)
-        run = Run(plan, call.options, apis, self.reporter, clock, self.inbox, self.command)
+        else:  # a command may log in first, but otherwise a bad kubeconfig is the whole story
+            for context in dict.fromkeys(wait.context for wait in _waits_of(plan)):
+                connections.named(context)
+        run = Run(plan, call.options, connections, self.reporter, clock, self.inbox, self.command)
         self.cancellation.on_signal = run.stop
         try:
             return run.wait()
         finally:
-            results, self.warnings = run.close(), run.warnings
+            results, self.warnings, self.caveat = run.close(), run.warnings, run.caveat
             begun = {result.name for result in results}
             held_back = (wait for wait in plan.waits if wait.name not in begun)
             self.waits = results + _not_run(held_back, "unfinished", "not started")
-
-    def _connect(self, connection: Connection, context: str | None) -> ClusterApi:
-        if context == NO_CLUSTER:
-            return UrlReads(self.environ, self.stopwatch)
-        return RealApi(connect(connection, context, self.environ), self.stopwatch)
 
     def _skip_everything(self, read_input: Callable[[], tuple[Invocation, Plan]]) -> Result:
         """The switch is for emergencies, so not even bad input stands in its way."""
@@ -138,6 +137,7 @@ class Gate:
             self.stopwatch.now(),
             self.waits,
             warnings=self.warnings,
+            caveat=self.caveat,
         )
 
     def _error(self, cause: Cause, headline: str, *details: Detail) -> RunResult:
@@ -145,9 +145,10 @@ class Gate:
 
 
 def _waits_of(plan: Plan) -> tuple[Wait, ...]:
-    if plan.sweep is None:
-        return plan.waits
-    return (*plan.waits, replace(plan.sweep, name="changes") if plan.command else plan.sweep)
+    own = (*plan.waits, *filter(None, [plan.sweep]))
+    if own or not plan.release:
+        return own
+    return (replace(release_wait(plan.release), context=plan.release.template.context),)
 
 
 def _not_run(waits: Iterable[Wait], status: Status, message: str) -> tuple[WaitResult, ...]:

@@ -69,9 +69,12 @@ def _parse(
     if action.problems:
         raise InputError(*action.problems)
     call = parse_arguments(argv, environ)
+    command = call.request.command
+    if command and not action.limits_the_command:
+        command = replace(command, timeout=None)
     return replace(
         call,
-        request=replace(call.request, inline_waits=action.inline_waits),
+        request=replace(call.request, inline_waits=action.inline_waits, command=command),
         connection=replace(call.connection, kubeconfig_text=action.kubeconfig_text),
     )
 

@@ -139,6 +139,7 @@ def _plan_lines(plan: Plan) -> list[str]:
     lines += [f"rule for {rule.kind}.{rule.group}".rstrip(".") for rule in plan.rules]
     totals = [f"{len(plan.waits)} {plural('wait', len(plan.waits))}"] if plan.waits else []
     totals += ["every workload found"] if plan.sweep else []
+    totals += ["whatever was deployed"] if plan.release else []
     return [*lines, f"valid: {' and '.join(totals)}"]
 
 

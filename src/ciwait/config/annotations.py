@@ -74,7 +74,7 @@ def _read_own(written: str, entered: UserValue) -> Settings:
 
 
 def annotate(
-    wait: Wait, annotations: Mapping[str, str], place: Location
+    wait: Wait, annotations: Mapping[str, str], place: Location, *, is_named: bool = False
 ) -> tuple[Wait, tuple[str, ...]]:
     """The wait with a live object's annotations applied, and any warnings."""
     ours = {
@@ -90,6 +90,8 @@ def annotate(
     findings = Findings()
     settings = read_annotations(ours, findings)
     findings.check()
+    if is_named and f"{PREFIX}blocking" not in ours:  # the user's word beats another tool's
+        settings.pop("blocking", None)
     annotated = _apply(wait, _allowed(wait, settings, findings), findings)
     return wait if annotated == wait else annotated, tuple(findings.warnings)
 

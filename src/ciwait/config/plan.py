@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
-from ciwait.config.command_target import Target
 from ciwait.config.contents import Manifest, read_contents
 from ciwait.config.drafts import BLANK, Draft, Resolver
 from ciwait.config.keys.applicability import DEMANDING, why_it_cannot_apply
@@ -26,7 +25,16 @@ from ciwait.config.yaml.tree import too_many_waits
 from ciwait.config.yaml.typed import typed_object
 from ciwait.model.errors import InputError, Location, Problem
 from ciwait.model.kinds import BUILT_IN
-from ciwait.model.plan import CommandOptions, KindRule, Plan, Resource, Wait
+from ciwait.model.plan import (
+    HELM_RELEASE,
+    CommandOptions,
+    KindRule,
+    Plan,
+    ReleaseOptions,
+    Resource,
+    Since,
+    Wait,
+)
 from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
 
@@ -40,6 +48,7 @@ _SWEEP = replace(
 )
 
 _RELEASE = replace(BLANK, location=Location("--release"))
+_DEPLOYED = replace(BLANK, resource=HELM_RELEASE, release="any")  # so every key applies to it
 _KIND_WORDS = [word for kind in BUILT_IN for word in (kind.name, kind.plural)]
 _MOST_KINDS_CHECKED = 100
 
@@ -56,7 +65,8 @@ class Request:
     recursive: bool = True
     warnings: tuple[str, ...] = ()
     command: CommandOptions | None = None
-    command_target: Target = field(default_factory=Target)
+    only_named: bool = False
+    since: Since | None = None
 
     @property
     def has_input(self) -> bool:
@@ -75,7 +85,7 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
     if not request.has_input:
         if file := default_file():
             request = replace(request, files=(file,))
-        elif not request.command:
+        elif not (request.command or request.since) or request.only_named:
             hint = "name a resource, pass -f or --all, or write ./ciwait.yaml"
             raise NothingToWaitFor(Problem("nothing to wait for", None, hint))
     with _checked() as findings:
@@ -98,23 +108,23 @@ def build_plan(request: Request, environ: Mapping[str, str], stdin: BinaryIO) ->
                     rules += wait_file.rules
             if len(drafts) > MAX_WAITS:
                 raise too_many_waits(drafts[MAX_WAITS].base.location)
-        if request.command and not drafts:
-            drafts.append(Draft(_SWEEP, {}))
-        shared = _from_the_surroundings(request, environ) | shared
+        shared = _from_the_surroundings(environ) | shared
         waits = resolve_drafts(drafts, request.flags, shared, findings)
         sweeps = [wait for wait in waits if wait.origin == "all"]
         _check_sweeps(sweeps, findings)
         check_releases(waits, findings)
-        if not waits and not findings.problems:
+        release = _release_options(request, shared, findings, has_waits=bool(waits))
+        if not waits and not findings.problems and (drafts or not release or release.only_named):
             why = "no manifest matches the selector" if drafts else "the input has no waits"
             place = Location(sources[0].argument)
             raise refusal(f"nothing to wait for: {why}", place, "check the input")
-        warn_of_likely_mistakes(waits, request.skips, findings)
+        warn_of_likely_mistakes(waits, () if release else request.skips, findings)
         return Plan(
             waits=uniquely_named(_distinct([wait for wait in waits if wait.origin != "all"])),
             rules=_one_per_kind(rules, findings),
             sweep=sweeps[0] if sweeps else None,
             command=request.command,
+            release=release,
             skips=request.skips,
             sources=tuple(dict.fromkeys(source.argument for source in sources)),
             secrets=secret_values(*secrets),
@@ -162,14 +172,32 @@ def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[Inpu
     return sources
 
 
-def _from_the_surroundings(request: Request, environ: Mapping[str, str]) -> Settings:
+def _from_the_surroundings(environ: Mapping[str, str]) -> Settings:
     """The weakest settings of all."""
-    settings, target = {}, request.command_target
-    if context := target.context or environ.get("KUBE_CONTEXT", "").strip():
-        settings["context"] = Setting((context,), Location("KUBE_CONTEXT"))
-    if target.namespace:
-        settings["namespace"] = Setting(target.namespace, COMMAND_LINE)
-    return settings
+    context = environ.get("KUBE_CONTEXT", "").strip()
+    return {"context": Setting((context,), Location("KUBE_CONTEXT"))} if context else {}
+
+
+def _release_options(
+    request: Request, shared: Settings, findings: Findings, *, has_waits: bool
+) -> ReleaseOptions | None:
+    if not (request.command or request.since):
+        return None
+    # What a flag demands is meant for the user's own waits, if there are any.
+    theirs = (DEMANDING - {"selectors"}) | {"state", "optional"} if has_waits else set()
+    flags, shared = (
+        {k: v for k, v in each.items() if k not in theirs} for each in (request.flags, shared)
+    )
+    for name in flags.keys() & {"count", "field-selector"}:
+        findings.add(Problem("needs a kind to select from", flags[name].place, "name one"))
+    if request.deleting and not has_waits:
+        findings.add(Problem("needs something to await the deletion of", flags["state"].place))
+    draft = Draft(_DEPLOYED, {})
+    templates = Resolver(flags, shared, findings, [draft], insisted=flags).resolve(draft)
+    contexts = tuple(template.context for template in templates if template.context)
+    return ReleaseOptions(
+        replace(templates[0], release=None), contexts, request.only_named, request.since
+    )
 
 
 def _from_command_line(request: Request, findings: Findings) -> list[Draft]:

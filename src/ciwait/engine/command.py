@@ -1,15 +1,17 @@
-"""The deploy that the waits are about, and the command of `ciwait run` that makes it."""
+"""The command of `ciwait run`: when it starts and is stopped, and its result."""
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum
 from math import inf
 from signal import Signals, strsignal
 from typing import Protocol
 
 from ciwait.cache.inbox import Inbox
+from ciwait.engine.deploy import Deploy
 from ciwait.kube.clocks import Clock
+from ciwait.logs.excerpt.choice import last_errors
 from ciwait.model.causes import Cause
 from ciwait.model.plan import CommandOptions
 from ciwait.model.records import (
@@ -24,9 +26,10 @@ from ciwait.model.records import (
     Step,
     WaitResult,
 )
-from ciwait.release.process import CannotStart
+from ciwait.release.calls import Call, Setback, hidden_setback
+from ciwait.release.command.process import CannotStart
 
-NAME = "command"
+COMMAND = "command"
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
 _BEFORE_REPORTS = 5  # after a signal: GitHub kills a cancelled step 10 s later
@@ -38,16 +41,29 @@ _WORST_FIRST: tuple[Result, ...] = (
     "timed-out",
     "passed",
 )
-_OUTPUT = Detail("output", "in the job's log; it is not repeated, since it can hold secrets")
-_TO_BEGIN = 60  # at least, to read what is there before it
+_BEFORE_REPORTS_AT_TIMEOUT = 1
+_TO_STOP, _FOR_HELM_TO_ROLL_BACK = 20, 300  # after SIGTERM at `--timeout`
 
 
 class Process(Protocol):
     exit_code: int | None  # negative for a signal
+    is_one_call: bool  # of kubectl, oc or Helm
+    errors_include_output: bool
 
-    def start(self, on_end: Callable[[], None]) -> None: ...
+    @property
+    def errors(self) -> str: ...
+
+    def start(self, on_news: Callable[[], None], *, is_recorded: bool) -> None: ...
+
+    def update(self, calls: list[Call], now: float) -> bool: ...
 
     def send(self, signal: Signals) -> None: ...
+
+    def interrupt(self) -> None: ...
+
+    def kill(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class RecordSink(Protocol):
@@ -69,19 +85,21 @@ class _Stop(Enum):
 
 class DeployCommand:
     def __init__(self, process: Process, clock: Clock, inbox: Inbox, log: RecordSink) -> None:
-        self.deploy = Deploy(has_begun=False)
+        self.deploy = Deploy(has_begun=False, is_one_call=process.is_one_call)
         self._process, self._clock, self._inbox, self._log = process, clock, inbox, log
         self._signals: deque[Signals] = deque()
         self._stop: _Stop | None = None
         self._start_error: CannotStart | None = None
-        self._cancelled_at = inf
-        self._began_at = 0.0
+        self._reports_due_at = self._kill_at = inf
+        self._is_recorded = False
+        self._setback: Setback | None = None
         self._ending = ""  # follows "the command"
         self._timeline: list[Progress] = []
 
     def configure(self, options: CommandOptions) -> None:
         self.deploy.limit = options.timeout or inf
         self.deploy.ends_at_first_failure = options.interrupt
+        self._is_recorded = True
 
     def pass_on(self, signal: Signals) -> None:
         """Safe in a signal handler."""
@@ -91,37 +109,47 @@ class DeployCommand:
     def start(self) -> None:
         if self._signals:
             return
-        self._began_at = self._clock.now()
+        self.deploy.began_at = self._clock.now()
         self._say("waiting", "running")
         self._log.flush()  # before its own output
         self.deploy.has_begun, self.deploy.ended_at = True, inf
         try:
-            self._process.start(self._inbox.wake)
+            self._process.start(self._inbox.wake, is_recorded=self._is_recorded)
         except CannotStart as error:
             self._start_error = error
             self._inbox.wake()
 
-    def follow(self) -> None:
-        """Notes its end, and sends it whatever is due."""
-        if not self.deploy.is_under_way:
-            return
+    def follow(self) -> bool:
+        """Notes its calls and its end, and sends it whatever is due. True if a call had news."""
+        deploy, now = self.deploy, self._clock.now()
+        if not deploy.is_under_way:
+            return False
+        code = self._process.exit_code  # first, since every call reports before that is set
+        has_news = self._process.update(deploy.calls, now)
+        running = [call for call in deploy.calls if call.exit_code is None]
         if self._start_error:
             self._end(f"could not be started: {self._start_error}", has_failed=True)
-        elif (code := self._process.exit_code) is not None:
-            self._end(_how_it_ended(code), has_failed=code != 0)
+        elif code is not None and (self._stop or not running):
+            self._end_with(code)
         elif self._signals:
-            self._cancelled_at = min(self._cancelled_at, self._clock.now())
+            self._reports_due_at = min(self._reports_due_at, now + _BEFORE_REPORTS)
             self._send(self._signals.popleft(), _Stop.CANCELLED)
-        elif not self._stop and self._clock.now() >= self.deploy.limit:
+        elif now >= deploy.limit and self._kill_at == inf:
+            is_helm = any(call.tool == "helm" for call in running)
+            self._reports_due_at = now + _BEFORE_REPORTS_AT_TIMEOUT
+            self._kill_at = now + (_FOR_HELM_TO_ROLL_BACK if is_helm else _TO_STOP)
             self._send(Signals.SIGTERM, _Stop.TIMEOUT)
+        elif now >= self._kill_at:
+            self._process.kill()
+        return has_news
 
     def conclude(self, run: RunResult) -> RunResult:
         """However the waits ended: lets the command end, and adds its result to theirs."""
         self.follow()
-        is_lost = self.deploy.ends_at_first_failure and run.result in ("failed", "timed-out")
+        is_lost = self.deploy.may_be_interrupted and run.result in ("failed", "timed-out")
         if is_lost and self.deploy.is_under_way and not self._stop:
             self._send(Signals.SIGTERM, _Stop.INTERRUPT)
-        self._wait(lambda: self._clock.now() >= self._cancelled_at + _BEFORE_REPORTS)
+        self._wait(lambda: self._clock.now() >= self._reports_due_at)
         own = self._result()
         result = next(each for each in _WORST_FIRST if each in (run.result, own.status))
         return replace(
@@ -134,8 +162,9 @@ class DeployCommand:
         )
 
     def outlast(self) -> None:
-        """A cancelled run writes its reports early, and then still waits for the command."""
+        """A run that is cancelled or out of time writes its reports early, and then waits."""
         self._wait(lambda: False)
+        self._process.close()
 
     def _wait(self, is_enough: Callable[[], bool]) -> None:
         while self.deploy.is_under_way and not is_enough():
@@ -145,9 +174,28 @@ class DeployCommand:
         self._log.flush()
 
     def _send(self, signal: Signals, stop: _Stop) -> None:
-        self._process.send(signal)
+        if stop is _Stop.INTERRUPT:
+            self._process.interrupt()
+        else:
+            self._process.send(signal)
         self._stop = self._stop or stop
         self._say("waiting", f"sent {signal.name}, {stop.why}; waiting for it to end")
+
+    def _end_with(self, code: int) -> None:
+        how = _how_it_ended(code)
+        self._setback = None if code else hidden_setback(self.deploy.calls)
+        if self._setback:
+            how += f", but its {self._setback.call.title} {self._setback.what}"
+        self._end(how, has_failed=bool(code or self._setback))
+
+    def _reason(self) -> tuple[Detail, ...]:
+        """The end of what it, or the call that it hid, said on stderr."""
+        failed = [call for call in self.deploy.calls if call.exit_code]
+        if self._setback or (failed and (self.deploy.is_one_call or not self._process.errors)):
+            lines = last_errors((self._setback.call if self._setback else failed[-1]).errors)
+        else:
+            lines = last_errors(self._process.errors, is_mixed=self._process.errors_include_output)
+        return (Detail("output", "the end of its stderr", lines),) if lines else ()
 
     def _end(self, how: str, *, has_failed: bool) -> None:
         self._ending = f"was told to stop {self._stop.why}, and {how}" if self._stop else how
@@ -156,7 +204,7 @@ class DeployCommand:
         self._say(self._status(), self._ending)
 
     def _status(self) -> Status:
-        if not self._ending:
+        if not self._ending and self._stop is not _Stop.TIMEOUT:
             return "unfinished"
         if self._stop:
             return self._stop.status
@@ -165,19 +213,19 @@ class DeployCommand:
     def _result(self) -> WaitResult:
         status = self._status()
         message = self._ending or ("is still running" if self.deploy.has_begun else "was not run")
-        diagnosis = Diagnosis(Cause.COMMAND_FAILED, f"the command {message}", (_OUTPUT,))
+        diagnosis = Diagnosis(Cause.COMMAND_FAILED, f"the command {message}", self._reason())
         return WaitResult(
-            NAME,
+            COMMAND,
             status,
             message,
-            started=self._began_at,
+            started=self.deploy.began_at,
             ended=self.deploy.ended_at if self._ending else self._clock.now(),
             diagnoses=(diagnosis,) if status in ("failed", "timed-out") else (),
             timeline=tuple(self._timeline),
         )
 
     def _say(self, step: Step, message: str) -> None:
-        self._timeline.append(record := Progress(self._clock.now(), step, NAME, message))
+        self._timeline.append(record := Progress(self._clock.now(), step, COMMAND, message))
         self._log.emit(record)
 
 
@@ -185,27 +233,3 @@ def _how_it_ended(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
     return f"was ended by signal {-code} ({strsignal(-code)})"
-
-
-@dataclass(slots=True)
-class Deploy:
-    """While it is under way, no wait's end is final and no deadline comes nearer."""
-
-    has_begun: bool = True
-    ended_at: float = 0
-    has_failed: bool = False
-    limit: float = inf  # for the whole run, the deploy included
-    ends_at_first_failure: bool = False
-
-    @property
-    def is_under_way(self) -> bool:
-        return self.ended_at == inf
-
-    @property
-    def succeeded_at(self) -> float:
-        """No verdict may rest on an older read."""
-        return -inf if self.is_under_way or self.has_failed else self.ended_at
-
-    def deadline(self, timeout: float) -> float:
-        left = timeout if self.has_begun else max(timeout, _TO_BEGIN)
-        return min(self.ended_at + left, self.limit)

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 
 from ciwait.cache.snapshot import ClusterSnapshot
-from ciwait.engine.command import Deploy
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.goal import AddWait, Look, refusal
 from ciwait.engine.goals.objects import KIND_RETRY
 from ciwait.engine.other_waits import Rollouts
@@ -53,10 +53,12 @@ class Judge:
             self._plan.rules,
             rolled_out_at=None if done_at is None else started + done_at,
             excused=self._rollouts.excused,
+            follows_a_deploy=bool(self._plan.release),
             deadline_after=self._deploy.deadline,
         )
         return Look(
             tracker.cluster,
+            tracker,
             snapshot,
             Scene(snapshot, started + now, run, latest.memory),
             now,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Set
 from math import inf
 
-from ciwait.engine.command import Deploy
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.tracker import Tracker
 from ciwait.model.kinds import JOB, POD, WORKLOADS, built_in
 from ciwait.model.plan import NO_CLUSTER, Wait
@@ -26,6 +26,7 @@ class OtherWaits:
         self.deploy = deploy
         self._keep_going = keep_going
         self.failed_at = inf  # when the first blocking wait ended badly
+        self._has_reason_to_interrupt = False
         self._longest_timeout = 0.0
         self.rollouts = Rollouts()
         self.open: set[Tracker] = set()  # blocking, and not ended
@@ -36,6 +37,7 @@ class OtherWaits:
         self.last_passed = -inf  # when the last of those passed
         self.matched_one_of_several: set[str] = set()  # contexts where `kind,kind` has a match
         self.unread_of_several: set[Tracker] = set()
+        self._finding: set[Tracker] = set()  # open, and may add waits
         self._creating: set[Tracker] = set()  # what may yet create a missing object
         self._on_hold: set[Tracker] = set()  # missing or put off: their end depends on the others
         self._quiet, self._quiet_since = 0.0, 0.0
@@ -45,8 +47,13 @@ class OtherWaits:
     @property
     def run_has_failed(self) -> bool:
         if self.deploy.is_under_way:
-            return self.failed_at < inf and self.deploy.ends_at_first_failure
+            return self._has_reason_to_interrupt and self.deploy.may_be_interrupted
         return self.failed_at < inf and not self._keep_going
+
+    @property
+    def left(self) -> int | None:
+        """None while more may be found, so that the count never jumps up."""
+        return None if self._finding else len(self.open)
 
     @property
     def latest_deadline(self) -> float:
@@ -62,7 +69,9 @@ class OtherWaits:
     def extend_deadline(self, wait: Wait) -> None:
         self._longest_timeout = max(self._longest_timeout, wait.timeout)
 
-    def fail(self, now: float) -> None:
+    def fail(self, tracker: Tracker, now: float) -> None:
+        is_its_fault = tracker.goal.may_interrupt and tracker.life.status in ("failed", "timed-out")
+        self._has_reason_to_interrupt |= is_its_fault
         self.failed_at = min(self.failed_at, now)
         self._wake_those_on_hold()
 
@@ -88,6 +97,7 @@ class OtherWaits:
         present = bool(assessment and assessment.state != "absent")
         due = bool(assessment and any(fault.due for _, fault in assessment.faults))
         _mark(self.open, tracker, is_open and wait.blocking)
+        _mark(self._finding, tracker, is_open and tracker.goal.only_adds_waits)
         # What is itself waiting for the workloads cannot be what they, or a missing object, need.
         may_help = comes_up and (
             not tracker.latest.awaits_rollout or is_not_listening_yet(assessment)

@@ -1,6 +1,5 @@
 """The loop: takes news from the reads, has the touched waits judged, and ends the run."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, count
@@ -9,7 +8,9 @@ from typing import Protocol
 
 from ciwait.cache.cluster import Cluster
 from ciwait.cache.inbox import Inbox
-from ciwait.engine.command import Deploy, DeployCommand
+from ciwait.engine.clusters import Clusters, Connector
+from ciwait.engine.command import COMMAND, DeployCommand
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.explaining.faults import FaultWarnings
 from ciwait.engine.expression_time import ExpressionTime, RunStopped
 from ciwait.engine.fresh_reads import FreshReads
@@ -24,7 +25,6 @@ from ciwait.engine.run_end import RunEnd
 from ciwait.engine.tracker import Judgement, Timers, Tracker, wait_result
 from ciwait.engine.wait_end import WaitEnd
 from ciwait.expr.time_limit import metered_by
-from ciwait.kube.api import ClusterApi
 from ciwait.kube.clocks import Clock
 from ciwait.model.plan import Plan, RunOptions, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
@@ -50,7 +50,7 @@ class Run:
         self,
         plan: Plan,
         options: RunOptions,
-        apis: Mapping[str | None, ClusterApi],
+        connector: Connector,
         audience: Audience,
         clock: Clock,
         inbox: Inbox,
@@ -60,11 +60,11 @@ class Run:
         self._clock, self._inbox, self._command = clock, inbox, command
         self._deploy = deploy = command.deploy if command else Deploy()
         self._progress = progress = ProgressLog(clock, audience.emit)
-        self._clusters = {
-            context: Cluster(api, options, clock, inbox, progress.announce)
-            for context, api in apis.items()
-        }
+        self._clusters = Clusters(
+            connector, lambda api: Cluster(api, options, clock, inbox, progress.announce)
+        )
         self._trackers: list[Tracker] = []
+        self._following_the_command: list[Tracker] = []
         self._names: set[str] = set()
         self._touched: set[Tracker] = set()
         self._timers, self._waits = Timers(), OtherWaits(options.keep_going, deploy)
@@ -87,6 +87,10 @@ class Run:
     def warnings(self) -> tuple[str, ...]:
         return tuple(self._progress.run_warnings)
 
+    @property
+    def caveat(self) -> str:
+        return self._goals.release.caveat if self._goals.release else ""
+
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._stopped = True
@@ -108,7 +112,7 @@ class Run:
 
     def close(self) -> tuple[WaitResult, ...]:
         self._lifecycle.close()
-        for cluster in self._clusters.values():
+        for cluster in self._clusters:
             cluster.close()
         now = self._clock.now()
         unreported = ("passed", "unfinished") if self._command else ("passed",)
@@ -121,26 +125,30 @@ class Run:
             )
 
     def _begin(self) -> None:
-        waits = (*self._plan.waits, *filter(None, [self._plan.sweep]))
-        clusters = [self._clusters[wait.context] for wait in waits]
-        namespaces = (w.namespace or c.namespace for w, c in zip(waits, clusters, strict=True))
-        self._audience.hide(self._plan.secrets)
+        plan = self._plan
+        waits = (*plan.waits, *filter(None, [plan.sweep]))
+        # Where a command deploys to is yet to be seen.
+        placed = [] if plan.release else [(wait, self._clusters[wait.context]) for wait in waits]
+        self._audience.hide(plan.secrets)
         self._audience.emit(
             Started(
-                tuple(wait.name for wait in self._plan.waits),
-                self._plan.sources,
-                tuple(dict.fromkeys(cluster.context for cluster in clusters if cluster.context)),
-                tuple(dict.fromkeys(filter(None, namespaces))),
-                max(wait.timeout for wait in waits),
+                tuple(wait.name for wait in plan.waits),
+                plan.sources,
+                tuple(dict.fromkeys(cluster.context for _, cluster in placed if cluster.context)),
+                tuple(dict.fromkeys(filter(None, (w.namespace or c.namespace for w, c in placed)))),
+                max(
+                    wait.timeout
+                    for wait in (*waits, *([plan.release.template] if plan.release else ()))
+                ),
             )
         )
-        for warning in self._plan.warnings:
+        for warning in plan.warnings:
             self._progress.announce("warning", warning)
-        for tracker in [self._track(wait, of, 0) for wait, of in self._goals.first()]:
+        for tracker in [self._track(*first, began_at=0) for first in self._goals.first()]:
             self._skip_if_asked(tracker)
 
-    def _add_wait(self, wait: Wait, goal_of: GoalOf | None = None) -> Life:
-        tracker = self._track(wait, goal_of or self._goals.of, self._clock.now())
+    def _add_wait(self, wait: Wait, goal_of: GoalOf | None, cluster: Cluster) -> Life:
+        tracker = self._track(wait, goal_of, cluster, self._clock.now())
         self._skip_if_asked(tracker)
         return tracker.life
 
@@ -148,19 +156,24 @@ class Run:
         if tracker.wait.skip:
             self._ends.skip(tracker, tracker.wait.skip, self._clock.now())
 
-    def _track(self, wait: Wait, goal_of: GoalOf, began_at: float) -> Tracker:
-        names = chain([wait.name], (f"{wait.name} ({number})" for number in count(2)))
+    def _track(
+        self, wait: Wait, goal_of: GoalOf | None, cluster: Cluster, began_at: float
+    ) -> Tracker:
+        places = filter(None, (wait.namespace, cluster.context) if wait.was_deployed else ())
+        names = chain([wait.name], (f"{wait.name} ({mark})" for mark in chain(places, count(2))))
         self._names.add(unused := next(name for name in names if name not in self._names))
         wait = replace(wait, name=unused)
         tracker = Tracker(
             len(self._trackers),
-            goal_of(wait),
-            self._clusters[wait.context],
+            goal_of(wait) if goal_of else self._goals.of(wait, cluster),
+            cluster,
             Life(began_at),
             Judgement(wait),
             self._touched,
         )
         self._trackers.append(tracker)
+        if tracker.goal.follows_the_command:
+            self._following_the_command.append(tracker)
         self._waits.extend_deadline(wait)
         self._waits.update(tracker, self._clock.now())
         tracker.touch()
@@ -175,12 +188,14 @@ class Run:
 
     def _start_command(self, command: DeployCommand) -> None:
         """Only once it is known what was there before."""
-        if self._waits.failed_at == inf and not any(t.loading for t in self._waits.open):
+        if not any(t.loading for t in self._following_the_command if t.life.is_open):
             command.start()
 
     def _follow_command(self, command: DeployCommand) -> None:
         if self._deploy.is_under_way:
-            command.follow()
+            if command.follow():
+                for tracker in self._following_the_command:
+                    tracker.touch()
             if not self._deploy.is_under_way:
                 self._lifecycle.after_the_deploy(self._trackers, self._clock.now())
 
@@ -210,10 +225,12 @@ class Run:
 
     def _start_reads(self) -> None:
         deadline = min(self._waits.latest_deadline, _FAR_OFF)
-        for cluster in self._clusters.values():
+        for cluster in self._clusters:
             cluster.start_reads(self._clock.now(), deadline)
 
     def _report_outstanding(self, now: float) -> None:
-        waits = tuple((t.wait.name, t.outlook.message) for t in self._trackers if t.life.is_open)
-        if waits:
+        is_running = self._deploy.is_under_way
+        shown = (t for t in self._trackers if not (is_running and t.goal.only_adds_waits))
+        waits = tuple((t.wait.name, t.outlook.message) for t in shown if t.life.is_open)
+        if waits := (((COMMAND, "running"),) if is_running else ()) + waits:
             self._audience.emit(Outstanding(now, waits))

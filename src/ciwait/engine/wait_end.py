@@ -8,7 +8,7 @@ from ciwait.engine.other_waits import OtherWaits
 from ciwait.engine.phase import Phase
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
-from ciwait.model.assessment import Assessment, merge
+from ciwait.model.assessment import IT_EXISTS, Assessment, merge
 from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials, status_of
 from ciwait.rules.policy.deadlines import Ending
@@ -41,15 +41,14 @@ class WaitEnd:
             if tracker.outlook.message:
                 tracker.cluster.say_once("note", tracker.outlook.message)
         elif ending.status == "passed" and self._waits.deploy.is_under_way:
-            self._progress.say(
-                tracker, "waiting", f"{tracker.outlook.message}; the command is still running"
-            )
+            if (message := tracker.outlook.message) != IT_EXISTS:
+                self._progress.say(tracker, "waiting", f"{message}; the command is still running")
         else:
             assessment = tracker.assessment
             message = "; ".join(
                 (tracker.outlook.message, *(assessment.notes if assessment else ()))
             )
-            self._progress.say(tracker, ending.status, message, len(self._waits.open))
+            self._progress.say(tracker, ending.status, message, self._waits.left)
             if assessment and tracker.life.phase is Phase.PASSED:
                 self.close_if_for_good(tracker, assessment)
 
@@ -115,7 +114,7 @@ class WaitEnd:
             outlook.message = merge(fault for _, fault in assessment.faults)[0][0].cause.label
         outlook.message, *outlook.output = outlook.message.splitlines() or [""]
         if tracker.wait.blocking:
-            self._waits.fail(now)
+            self._waits.fail(tracker, now)
         else:
             self._progress.warn(tracker, "not blocking, so the run goes on")
         self._progress.say(tracker, ending.status, outlook.message)

@@ -8,7 +8,7 @@ from ciwait.expr.cel import cel_name, eval_cel
 from ciwait.expr.cel_outline import outline
 from ciwait.expr.checks import split_condition
 from ciwait.expr.generation import staleness
-from ciwait.expr.jsonpath import Descent, Member, Path, PathTest, Wildcard, parse_jsonpath
+from ciwait.expr.jsonpath import ByKey, Descent, Path, PathTest, Wildcard, parse_jsonpath
 from ciwait.expr.jsonpath_search import Found, NoAnswer, TooManyVisits, search
 from ciwait.expr.time_limit import TooSlow, metered
 from ciwait.expr.wording import GaveUp, NotSet, is_secret, listing, not_set, shorten, show, show_all
@@ -17,7 +17,7 @@ from ciwait.model.plan import Check
 from ciwait.model.shapes import as_maps, dig
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_EVERY_CONDITION = (Descent(), Member("conditions"), Wildcard())
+_EVERY_CONDITION = (Descent(), ByKey("conditions"), Wildcard())
 
 
 class Evaluation(NamedTuple):
@@ -146,12 +146,12 @@ def _wanted(query: PathTest, found: Found) -> str:
 def _read_by(path: Path, obj: Obj) -> _Read:
     first = path[0]
     reads_status = isinstance(first, Descent) or search((first,), {"status": {}}).values
-    nested = isinstance(first, Member) and first.nested[:1] == ("status",)
+    nested = isinstance(first, ByKey) and first.nested[:1] == ("status",)
     if not (reads_status or nested):
         return []
     # Conditions can be nested: a Gateway API route has a list for each parent.
     for index, step in enumerate(path[:-1]):
-        if isinstance(step, Member) and step.name == "conditions":
+        if isinstance(step, ByKey) and step.name == "conditions":
             return read_conditions(search(path[: index + 2], obj.raw).values) or [None]
     return [None]
 

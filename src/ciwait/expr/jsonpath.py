@@ -28,7 +28,7 @@ _STRING_ESCAPE = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ByKey:
     name: str
     # kubectl reads ['a.b'] as .a.b, and everyone else as one key. Here the key is tried first.
     nested: tuple[str, ...] = ()
@@ -65,7 +65,7 @@ class Filter:
     right: "Operand" = ()
 
 
-Step = Member | Slice | Wildcard | Descent | Union | Filter
+Step = ByKey | Slice | Wildcard | Descent | Union | Filter
 Path = tuple[Step, ...]
 Operand = Path | str | int | float | bool
 
@@ -154,7 +154,7 @@ class _Parser:
         name = self.match(_NAME)
         if not name:
             self.fail("expected a field name", r"write .name, .a\.b or ['a.b']")
-        return Wildcard() if name[0] == "*" else Member(_unescape(name[0]))
+        return Wildcard() if name[0] == "*" else ByKey(_unescape(name[0]))
 
     def union(self) -> Step:
         if self.sees("]"):  # kubectl reads [] as [0]
@@ -171,7 +171,7 @@ class _Parser:
             step = Wildcard()
         elif quoted := self.match(_QUOTED):
             name = quoted[0][1:-1]
-            step = Member(_unescape(name), () if "\\" in name else tuple(name.split(".")))
+            step = ByKey(_unescape(name), () if "\\" in name else tuple(name.split(".")))
         elif match := self.match(_SLICE):
             start, stop, stride = (None if part is None else int(part) for part in match.groups())
             if stride is not None and stride < 1:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ciwait.expr.jsonpath import (
+    ByKey,
     Descent,
     Filter,
-    Member,
     Operand,
     Path,
     Slice,
@@ -74,7 +74,7 @@ class _Search:
     def children(self, step: Step, value: object) -> list[object]:
         """None stands for a child that was asked for and is not there."""
         match step:
-            case Member(name, nested):
+            case ByKey(name, nested):
                 child = dig(value, name)
                 self.spend(len(nested))
                 return [dig(value, *nested) if child is None and nested else child]

@@ -10,7 +10,8 @@ from ciwait.kube.watch.client import Client
 from ciwait.kube.watch.feed import Feed
 from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.threads import Threads
-from ciwait.kube.watch.updates import Update
+from ciwait.kube.watch.updates import Refused, Update
+from ciwait.model.errors import ClusterError
 
 # Shared by every cluster. Other reads are few, since whatever starts them counts them.
 _FEED_THREADS = Threads()
@@ -41,6 +42,7 @@ class ClusterApi(Protocol):
     context: str
     namespace: str
     server: str
+    names_a_namespace: bool = False  # in its context
 
     @property
     def has_worked(self) -> bool: ...
@@ -72,7 +74,10 @@ class ClusterApi(Protocol):
 
 
 class RealApi:
-    def __init__(self, transport: Transport, stopwatch: Stopwatch) -> None:
+    def __init__(
+        self, transport: Transport, stopwatch: Stopwatch, names_a_namespace: bool = False
+    ) -> None:
+        self.names_a_namespace = names_a_namespace
         self.context, self.namespace = transport.context, transport.namespace
         self.server = transport.server
         self._transport, self._stopwatch = transport, stopwatch
@@ -104,3 +109,20 @@ class RealApi:
 
     def close(self) -> None:
         self._transport.close()
+
+
+class Unconnected(ClusterApi, Reading):
+    """A cluster that cannot be connected to. Each read says why, should anything need one."""
+
+    namespace, server = "default", ""
+    has_worked = False
+    server_start = progress_at = 0.0
+
+    def __init__(self, context: str, error: ClusterError) -> None:
+        self.context, self._error = context, error
+
+    def start(
+        self, read: Read, post: Callable[[Update], None], *, has_worked: bool = False
+    ) -> Reading:
+        post(Refused(self._error))
+        return self

@@ -38,6 +38,8 @@ class Cause(StrEnum):
     ROLLED_BACK = "rolled-back", "rolled back", Severity.TERMINAL
     FAIL_ON = "fail-on", "fail-on matched", Severity.TERMINAL
     RELEASE_FAILED = "release-failed", "release failed", Severity.TERMINAL
+    NOTHING_TO_JUDGE = "nothing-to-judge", "nothing to judge", Severity.TERMINAL
+    WRONG_CONTEXT = "wrong-context", "deployed to another context", Severity.TERMINAL
     STALLED = "stalled", "stalled", Severity.CERTAIN
     PROGRESS_DEADLINE = "progress-deadline", "progress deadline exceeded", Severity.CERTAIN
     PAUSED = "paused", "paused", Severity.CERTAIN
@@ -78,6 +80,7 @@ class Cause(StrEnum):
     LOG_LINE_MISSING = "log-line-missing", "log line not printed"
     STALE_STATUS = "stale-status", "status is stale"
     NO_STATUS = "no-status", "no status"
+    STATUS_UNKNOWN = "status-unknown", "status not understood"
     VERSION_NOT_ARRIVED = "version-not-arrived", "version has not arrived"
     RELEASE_PENDING = "release-pending", "release is pending"
     NEEDS_POD_DELETION = "needs-pod-deletion", "pods must be deleted"

@@ -152,3 +152,4 @@ class Query(NamedTuple):
     fields: str = ""
     whole: bool = False  # an expression reads the object, so none of it may be dropped
     about: str = ""  # for events: the uid of their object
+    metadata_only: bool = False

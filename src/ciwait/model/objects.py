@@ -18,6 +18,23 @@ class WriteTimes(NamedTuple):
     status: float
 
 
+class Writer(NamedTuple):
+    """A client that has written an object's spec, and when it last wrote anything."""
+
+    manager: str
+    time: float
+    writes_status: bool
+
+
+def read_writers(entries: Sequence[Json]) -> tuple[Writer, ...]:
+    """Of a kind with no spec, such as a ServiceAccount, any client that wrote it."""
+    reporters = [entry.get("manager") for entry in entries if entry.get("subresource") == "status"]
+    return tuple(
+        Writer(as_text(entry.get("manager")), _latest([entry]), entry.get("manager") in reporters)
+        for entry in list(filter(_owns_spec, entries)) or entries
+    )
+
+
 def read_write_times(entries: Sequence[Json]) -> WriteTimes | None:
     """Goes by the fields that an entry owns, since not every kind has a status subresource."""
     reports = [entry for entry in entries if dig(entry, "fieldsV1", "f:status")]
@@ -91,6 +108,7 @@ class Obj:
     conditions: tuple[Condition, ...]
     raw: Json
     written: WriteTimes | None = field(default=None, kw_only=True)
+    writers: tuple[Writer, ...] = field(default=(), kw_only=True)
 
     @property
     def ref(self) -> str:

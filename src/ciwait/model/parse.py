@@ -5,7 +5,14 @@ from functools import lru_cache
 from sys import intern
 from typing import Any, Literal
 
-from ciwait.model.objects import Obj, Owner, group_of, read_conditions, read_write_times
+from ciwait.model.objects import (
+    Obj,
+    Owner,
+    group_of,
+    read_conditions,
+    read_write_times,
+    read_writers,
+)
 from ciwait.model.pods import Container, ContainerSpec, Event, Exit, Pod, Port, Probe, ProbeRequest
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
 
@@ -47,12 +54,12 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     fields: tuple[Any, ...]
     if not group and kind == "Pod":
         fields = (*common, raw if whole else _NOTHING, *_pod_fields(raw, common[-1], writers))
-        return Pod(*fields)
+        return Pod(*fields, writers=() if meta.get("ownerReferences") else read_writers(writers))
     if not group and kind == "Event":
         fields = (*common, raw if whole else _NOTHING, *_event_fields(raw))
         return Event(*fields)
     fields = (*common, raw)
-    return Obj(*fields, written=written)
+    return Obj(*fields, written=written, writers=_share(read_writers(writers)))
 
 
 def _share(value: Any) -> Any:

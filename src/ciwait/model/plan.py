@@ -1,7 +1,7 @@
 """What to wait for, and the settings of the run. Durations are seconds."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ciwait.model.errors import Location
 from ciwait.model.secrets import SecretValues
@@ -133,6 +133,7 @@ class Wait:
     # From a manifest: (container, image), and whether a TTL or hook policy may have deleted it.
     manifest_images: tuple[tuple[str, str], ...] = ()
     cleans_itself_up: bool = False
+    was_deployed: bool = False  # `run` or `--since` found it, and nobody named it
     # One kind of `kind,kind` on the command line, where a match of any of them is enough.
     one_of_several: bool = False
     # Keys set on the wait itself, which a live object's annotations do not override.
@@ -171,7 +172,26 @@ class CommandOptions:
 
     interrupt: bool = False
     timeout: float | None = None  # an explicit `--timeout`
-    all: bool = False  # otherwise the plan's `sweep` is only for what the command changes
+
+
+class Since(NamedTuple):
+    """`--since`: a Unix time, or else a number of seconds before the run."""
+
+    value: float
+    is_a_time: bool
+
+    def seconds_after(self, started_at: float) -> float:
+        return self.value - started_at if self.is_a_time else -self.value
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseOptions:
+    """For `run` and `--since`, which find for themselves what was deployed."""
+
+    template: Wait  # its keys go to each member, as flags would
+    contexts: tuple[str, ...] = ()  # that the user named
+    only_named: bool = False
+    since: Since | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,6 +201,7 @@ class Plan:
     # `--all`: the settings for each workload found. Its `resource` is not used.
     sweep: Wait | None = None
     command: CommandOptions | None = None
+    release: ReleaseOptions | None = None
     skips: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()  # input files, for the log's first line
     secrets: SecretValues = field(default_factory=SecretValues)  # of the manifests
@@ -193,6 +214,7 @@ class Connection:
 
     kubeconfig: str | None = None
     kubeconfig_text: str | None = field(default=None, repr=False)  # the action's inline form
+    kubeconfig_files: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # a call's
     server: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     github_oidc: str | None = None  # the audience

@@ -118,3 +118,4 @@ class RunResult:
     problems: tuple[Problem, ...] = ()  # when `invalid`
     diagnosis: Diagnosis | None = None  # when the run itself ended it: no cluster, a signal
     warnings: tuple[str, ...] = ()
+    caveat: str = ""  # what was judged in place of a release, for the headline

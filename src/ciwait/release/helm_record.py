@@ -66,6 +66,10 @@ class HelmRevision:
     templates: tuple[Rendered, ...]
     hooks: tuple[HelmHook, ...]  # those that ran for this revision
 
+    @property
+    def texts(self) -> list[str]:
+        return [template.text for template in self.templates]
+
 
 class UnreadableRecord(Exception):
     """Its text follows the record's name."""

@@ -79,9 +79,9 @@ class Log:
             self._add_repeats(repeats)
         if self._environ.get("GITHUB_ACTIONS"):
             self._pending.append(github.annotations(run, self._environ))
-        self._add(
-            f"{self._paint(how_it_ended(run), _RED if run.exit_code else _GREEN)}: {tally(run)}\n"
-        )
+        verdict = self._paint(how_it_ended(run), _RED if run.exit_code else _GREEN)
+        caveat = run.caveat and f"; {one_line(run.caveat)}"
+        self._add(f"{verdict}: {tally(run)}{caveat}\n")
         self.flush()
 
     def _take(self) -> str:
@@ -156,7 +156,7 @@ class Log:
 
 
 def _opening(started: Started) -> str:
-    what = counted(len(started.waits), "wait") if started.waits else "looking for workloads"
+    what = counted(len(started.waits), "wait") if started.waits else "finding what to judge"
     if started.sources:
         what += f" from {listed(started.sources)}"
     where = scope(started.contexts, started.namespaces)

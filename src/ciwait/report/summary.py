@@ -123,6 +123,8 @@ def _head(run: RunResult, deciding: ShownDiagnosis | None) -> str:
         verdict = "Invalid input"
     elif not run.exit_code and all(wait.status == "skipped" for wait in run.waits):
         icon, verdict = _ICONS["warning"], "Passed, but nothing was checked"
+    elif not run.exit_code and run.caveat:
+        icon, verdict = _ICONS["warning"], f"{verdict}: {inline(run.caveat)}"
     if deciding:
         headline = inline(deciding.diagnosis.headline, 600)
         if run.result == "timed-out" and took(run.duration) not in headline:

@@ -105,6 +105,7 @@ class RunFacts:
     rules: Sequence[KindRule] = ()
     rolled_out_at: float | None = -inf
     excused: Container[tuple[str, str]] = ()  # by namespace and `Kind/name`
+    follows_a_deploy: bool = False  # by `run` or `--since`
     deadline_after: Callable[[float], float] = lambda timeout: timeout
 
 
@@ -117,7 +118,7 @@ class Scene:
         self.snapshot = snapshot
         self.now = now
         self.started = run.started
-        self.rules = run.rules
+        self.rules, self.follows_a_deploy = run.rules, run.follows_a_deploy
         self._run = run
         self._before = before or Memory()
         self._values = dict(self._before.values)

@@ -4,11 +4,13 @@ A handler takes the `VirtualReading` and the read, and posts updates. It may be 
 yields the seconds to pause. A `ClusterError` that it raises is posted as a refusal.
 """
 
+import functools
 from itertools import count
 from typing import NamedTuple
 
 from ciwait.kube.watch.updates import Loaded, Refused, Trouble
 from ciwait.model.errors import ClusterError, Unreachable, status_of
+from ciwait.model.plan import NO_CLUSTER
 from tests.support.virtual.objects import NAMESPACE
 
 LATENCY = 0.002
@@ -30,12 +32,11 @@ class ReadMade(NamedTuple):
 
 
 class VirtualApi:
-    server = "https://virtual.invalid"
-
     def __init__(self, cluster, context, clock, reads):
         self.cluster, self.clock = cluster, clock
         self.context, self.namespace = context or "test", NAMESPACE
         self.server_start = cluster.time() - clock.now()
+        self.server, self.names_a_namespace = cluster.server, cluster.names_a_namespace
         self.has_worked = False
         self._reads, self._readings = reads, []
 
@@ -58,6 +59,27 @@ class VirtualApi:
     def close(self):
         for reading in self._readings:
             reading.stop()
+
+
+class VirtualConnections:
+    """`clusters` has one for each context, and for None."""
+
+    def __init__(self, clusters, clock, reads):
+        self._clusters, self._clock, self._reads = clusters, clock, reads
+        self.named = functools.cache(self._connect)
+
+    def of_call(self, call, server, named_context):
+        contexts = (named_context, *self._clusters)
+        return self.named(next(c for c in contexts if self._cluster(c).server == server))
+
+    def _cluster(self, context):
+        return self._clusters.get(context, self._clusters[None])
+
+    def _connect(self, context):
+        api = VirtualApi(self._cluster(context), context, self._clock, self._reads)
+        if context == NO_CLUSTER:
+            api.server = ""
+        return api
 
 
 class VirtualReading:

@@ -9,7 +9,7 @@ from ciwait.expr.selectors import parse_selector
 from ciwait.model.kinds import Kind
 from tests.support import manifests
 from tests.support.api import PATIENCE
-from tests.support.pods import Pods
+from tests.support.pods import Pods, timestamp
 from tests.support.virtual.controllers import CONTROLLERS, DEFAULTS
 from tests.support.virtual.faults import ReadFaults
 from tests.support.virtual.objects import NAMESPACE, Objects, clone, merged
@@ -30,6 +30,9 @@ class VirtualCluster(Objects):
         self.logs = defaultdict(list)  # by container ID: the Unix time and text of each line
         self.status_schemas = {}  # by kind's name, where it is not "named fields"
         self._managed, self._taken, self._stopping, self._alarms = set(), set(), set(), set()
+        self.server = f"https://virtual-{id(self)}.invalid"
+        self.names_a_namespace = False  # in its context
+        self._client = None
         self._busy = False
         self._names = itertools.count(1)
         self.create_namespace(NAMESPACE)
@@ -82,10 +85,38 @@ class VirtualCluster(Objects):
         if obj["kind"] == "Job":
             selector = {"matchLabels": {"batch.kubernetes.io/job-name": obj["metadata"]["name"]}}
             obj = merged({"spec": {"selector": selector}}, obj)
+        if self._client and not self._busy:
+            obj = self._as_written_by_the_client(obj, namespace)
         with self._then_reconciling():
             applied = super().apply(obj, namespace)
             self._managed.add(applied["metadata"]["uid"])
         return applied
+
+    @contextlib.contextmanager
+    def used_by(self, manager, requests):
+        """Meanwhile, what is applied gets that manager, and each request is added to the list."""
+        outer, self._client = self._client, (manager, requests)
+        try:
+            yield
+        finally:
+            self._client = outer
+
+    def _as_written_by_the_client(self, obj, namespace):
+        (manager, requests), path = self._client, self.path(obj, namespace)
+        before = self.find(path) or {"metadata": {}}
+        is_same = all(before.get(key) == obj.get(key) for key in ("spec", "data"))
+        is_same &= "uid" in before["metadata"]
+        if "/sh.helm.release." not in path:
+            requests.append(("GET" if is_same else "PATCH", self.server + path))
+        entry = {"manager": manager, "time": timestamp(self.time()), "fieldsV1": {"f:spec": {}}}
+        entries = before["metadata"].get("managedFields", []) if is_same else [entry]
+        return merged(obj, {"metadata": {"managedFields": entries}})
+
+    def delete(self, target, **options):
+        if self._client and not self._busy:
+            self._client[1].append(("DELETE", self.server + self.path(target)))
+        with self._then_reconciling():
+            super().delete(target, **options)
 
     def patch(self, target, changes):
         with self._then_reconciling():

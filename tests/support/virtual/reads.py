@@ -11,9 +11,10 @@ from ciwait.kube.watch.updates import Changed, Loaded, Printed, Refused, Resumed
 from ciwait.logs.follow import Follower
 from ciwait.logs.read import ExcerptRead, RunLogRead, excerpt_of, wanted_lines
 from ciwait.model.errors import ApiError, TooMany
-from ciwait.model.kinds import Catalog
+from ciwait.model.kinds import DEPLOYMENT, Catalog
 from ciwait.model.parse import parse_object
 from ciwait.model.questions import LogExcerpt
+from ciwait.release.observed import Sightings, SightingsRead
 from tests.support.servers.container_logs import container_statuses
 from tests.support.virtual.api import LATENCY, RETRY, serves
 from tests.support.virtual.objects import clone
@@ -140,6 +141,22 @@ def lookup(reading, read):
     return reading.load(
         query.kind.name, lambda: [_parsed(obj, query) for obj in stored if _matches(obj, query)]
     )
+
+
+@serves(SightingsRead)
+def sightings(reading, read):
+    cluster = reading.cluster
+
+    def look():
+        kinds = [
+            k for k in read.kinds if k.name != "ReplicaSet" and not cluster.faults.error_for(k.name)
+        ]
+        found = [
+            (kind, parse_object(clone(o))) for kind in kinds for o in cluster.stored(kind.name)
+        ]
+        return Sightings(found, DEPLOYMENT in kinds)
+
+    return reading.load("sightings", look)
 
 
 @serves(RunLogRead)

@@ -18,7 +18,7 @@ from ciwait.report.reporter import Reporter
 from tests.support.api import PATIENCE
 from tests.support.runner import Output, Run, Runner
 from tests.support.virtual import crashed_runs, reads  # noqa: F401 (register their handlers)
-from tests.support.virtual.api import VirtualApi
+from tests.support.virtual.api import VirtualConnections
 from tests.support.virtual.commands import VirtualProcess
 
 TURN = 0.001  # the least time between two turns of the loop
@@ -73,14 +73,10 @@ class VirtualRun(Run):
         self._reporter = Reporter(
             call.outputs, environ, Output(self, "stdout"), Output(self, "stderr")
         )
-        apis = {
-            context: VirtualApi(
-                self._contexts.get(context, self._cluster), context, self._clock, self.reads
-            )
-            for context in dict.fromkeys(wait.context for wait in (*plan.waits, plan.sweep) if wait)
-        }
+        clusters = {None: self._cluster} | self._contexts
+        apis = VirtualConnections(clusters, self._clock, self.reads)
         if plan.command:
-            self.deploy = VirtualProcess(self._timeline, split_off_command(argv)[1])
+            self.deploy = VirtualProcess(list(clusters.values()), split_off_command(argv)[1])
             self._command = DeployCommand(self.deploy, self._clock, self._inbox, self)
             self._command.configure(plan.command)
         loop = Loop(plan, call.options, apis, self, self._clock, self._inbox, self._command)
@@ -107,7 +103,9 @@ class VirtualRun(Run):
             result, problems = "invalid", error.problems
         waits, code, clock = loop.close(), EXIT_CODES[result], self._clock
         times = clock.started_at, clock.now()
-        self.result = RunResult(result, code, *times, waits, problems, warnings=loop.warnings)
+        self.result = RunResult(
+            result, code, *times, waits, problems, warnings=loop.warnings, caveat=loop.caveat
+        )
         if self._command:
             self.result = self._command.conclude(self.result)
         self._reporter.finish(self.result)

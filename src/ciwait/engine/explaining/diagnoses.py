@@ -101,7 +101,10 @@ def _without_objects(tracker: Tracker) -> Diagnosis:
     assert ending is not None
     details = [Detail("wait", str(tracker.wait.location))] if tracker.wait.location else []
     cause = ending.cause or (assessment and assessment.cause) or Cause.NOT_READY
-    if tracker.goal.advice and cause not in (Cause.CLUSTER_UNREACHABLE, Cause.CREDENTIALS):
+    has_own_words = tracker.goal.advice or (
+        ending.status == "failed" and tracker.goal.only_adds_waits
+    )
+    if has_own_words and cause not in (Cause.CLUSTER_UNREACHABLE, Cause.CREDENTIALS):
         how = ending.how or ("failed" if ending.status == "failed" else "was not checked")
         headline = f"{tracker.wait.name} {how}: {tracker.outlook.message}"
         return Diagnosis(cause, headline, (*details, *tracker.goal.advice))

@@ -1,6 +1,7 @@
 """`--all`: a wait for each workload that is there."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ciwait.config.skips import is_skipped
 from ciwait.engine.goals.goal import Goal, Look
@@ -9,9 +10,8 @@ from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, JOB, STATEFUL_SET, Query
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Wait
+from ciwait.model.plan import EVERY_NAMESPACE, Resource, Wait
 from ciwait.model.text import counted, some
-from ciwait.release.members import Provenance
 from ciwait.rules.wait.assess import query_for
 from ciwait.rules.wait.matching import why_left_out
 
@@ -36,10 +36,12 @@ class AllWorkloads(Goal):
         kept, skipped = self._sorted([obj for found in answers.values() for obj in found or ()])
         but = f"; --skip leaves out {some(skipped, _MOST_NAMED)}" if skipped else ""
         if not kept and not look.has_appeared:
-            return no_workloads(self.query, but)
+            return Assessment(
+                "absent", f"no workloads in {place_of(self.query)}{but}", Cause.NOT_FOUND
+            )
         if not look.snapshot.loading:
             for obj in kept:
-                self._added.add_found(obj, Provenance.FOUND, self._template, look)
+                self._added.add(_wait_for(obj, self._template), obj.uid, look)
         return Assessment("ready", f"--all found {counted(len(kept), 'workload')}{but}")
 
     def depends_on(self, query: Query) -> bool:
@@ -58,8 +60,17 @@ class AllWorkloads(Goal):
         return sorted(kept, key=lambda obj: (obj.namespace, obj.ref)), sorted(skipped)
 
 
-def no_workloads(query: Query, but: str = "") -> Assessment:
-    return Assessment("absent", f"no workloads in {place_of(query)}{but}", Cause.NOT_FOUND)
+def _wait_for(obj: Obj, template: Wait) -> Wait:
+    everywhere = template.namespace == EVERY_NAMESPACE
+    return replace(
+        template,
+        name=f"{obj.ref} in {obj.namespace}" if everywhere else obj.ref,
+        resource=Resource(obj.kind, obj.group, name=obj.name),
+        namespace=obj.namespace,
+        origin="all",
+        selectors=(),
+        field_selector=None,
+    )
 
 
 def place_of(query: Query) -> str:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from ciwait.cache.cluster import Cluster
 from ciwait.cache.snapshot import ClusterSnapshot
+from ciwait.cache.subscription import Listener
 from ciwait.engine.phase import Life
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
@@ -23,6 +24,7 @@ class Look:
     """All that one judgement of a goal may use."""
 
     cluster: Cluster
+    listener: Listener  # touch it to have the goal judged again
     snapshot: ClusterSnapshot
     scene: Scene
     now: float
@@ -38,6 +40,8 @@ class Goal(Protocol):
     given_up_at: float = inf  # when the deploy tool was seen to have given up on its object
     advice: tuple[Detail, ...] = ()  # for a diagnosis, if it has no `query`; `next` comes last
     only_adds_waits: bool = False  # then it is reported only if it does not pass
+    follows_the_command: bool = False  # it is judged again at each news of a recorded call
+    may_interrupt: bool = True  # its failure is known to be the command's doing
 
     def assess(self, look: Look) -> Assessment | None:
         """None: there is more to read first."""
@@ -50,7 +54,7 @@ GoalOf = Callable[[Wait], Goal]
 
 
 class AddWait(Protocol):
-    def __call__(self, wait: Wait, goal_of: GoalOf | None = None) -> Life:
+    def __call__(self, wait: Wait, goal_of: GoalOf | None, cluster: Cluster) -> Life:
         """It gets a name that no other wait has, and by default the goal of a planned wait."""
 
 

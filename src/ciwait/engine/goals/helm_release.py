@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ciwait.engine.command import Deploy
+from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.goal import Goal, GoalOf, Look
 from ciwait.engine.goals.helm_parts import (
     Gated,
@@ -24,13 +24,13 @@ from ciwait.model.plan import Wait
 from ciwait.model.records import Detail
 from ciwait.release import helm_record
 from ciwait.release.helm_record import HelmHook, HelmRevision, UnreadableRecord
-from ciwait.release.helm_templates import (
+from ciwait.release.member_waits import (
     asks_for_more_than_health,
     for_health_alone,
     read_templates,
 )
-from ciwait.release.members import Provenance, ReleaseMember
 
+_LOOKED_BACK = 10  # as many revisions as Helm keeps
 _WITHOUT_THE_RECORD = Detail(
     "instead", "`ciwait run -- helm upgrade …` needs no record, and no access to Secrets"
 )
@@ -74,6 +74,7 @@ class HelmRelease(Goal):
         if newest is None:
             message = f"Helm has no record of it in namespace {self._namespace}"
             return Assessment("absent", message, Cause.NOT_FOUND)
+        newest = self._as_a_rollback(newest, look)
         number = helm_record.revision_to_gate(newest, self._wanted, self._gated.number)
         if number > newest.number:
             message = f"revision {number} has not arrived; the newest is {newest.number}"
@@ -94,6 +95,16 @@ class HelmRelease(Goal):
         # Its failure ends the run, so first its parts have their say.
         return None if assessment.state == "failed" and unread else assessment
 
+    def _as_a_rollback(self, newest: HelmRevision, look: Look) -> HelmRevision:
+        """A rollback can have a description of the user's own, but repeats an older manifest."""
+        followed, records = self._gated.number or newest.number, self._gated.records
+        if newest.number > followed and not newest.rollback_to:
+            for number in range(followed, max(followed - _LOOKED_BACK, 0), -1):
+                earlier = records.revision(number, look)
+                if earlier and earlier.texts == newest.texts:
+                    return newest if number == followed else replace(newest, rollback_to=number)
+        return newest
+
     def _follow(self, revision: HelmRevision, look: Look) -> None:
         if revision.number != self._gated.number:
             self._objects, secrets = read_templates(revision.templates, self._wait, self._skips)
@@ -113,10 +124,9 @@ class HelmRelease(Goal):
                 self._add(key, replace(wait, cleans_itself_up=False), goal_of, look)
 
     def _add(self, key: object, wait: Wait, goal_of: GoalOf, look: Look) -> None:
-        member = ReleaseMember.named_by(wait, look.cluster.context, "", Provenance.HELM)
-        is_covered = self._added.covers(member)
+        is_covered = self._added.covers(wait, look.cluster)
         if key not in self._lives and (not is_covered or asks_for_more_than_health(wait)):
-            self._lives[key] = look.add_wait(wait, goal_of)
+            self._lives[key] = look.add_wait(wait, goal_of, look.cluster)
 
     def _advice(self, assessment: Assessment, look: Look) -> tuple[Detail, ...]:
         context, release = look.cluster.context, self._wait.release or ""

@@ -64,7 +64,10 @@ class Objects(Goal):
     def _tune(self, look: Look, obj: Obj) -> Wait:
         if not obj.annotations:
             return self._wait
-        wait, warnings = annotate(self._wait, obj.annotations, Location(obj.ref))
+        resource = self._wait.resource
+        is_its_own = self.query and (obj.kind, obj.name) == (self.query.kind.name, resource.name)
+        is_named = bool(is_its_own) and self._wait.origin == "wait"
+        wait, warnings = annotate(self._wait, obj.annotations, Location(obj.ref), is_named=is_named)
         for warning in warnings:
             look.warn(warning)
         return wait

@@ -138,7 +138,9 @@ def load_kubeconfig(connection: Connection, environ: Mapping[str, str]) -> Kubec
     if connection.kubeconfig_text:
         merged.add(connection.kubeconfig_text, "the kubeconfig input", Path())
         return merged
-    for path in _paths(connection, environ):
+    for path, text in connection.kubeconfig_files:
+        merged.add(text, shown_path(path), Path(path).parent)
+    for path in () if connection.kubeconfig_files else _paths(connection, environ):
         source = shown_path(path)
         if not connection.kubeconfig and not os.access(path, os.F_OK):
             merged.sources.append(f"{source} (not found)")

@@ -30,6 +30,7 @@ class Profile:
     namespace: str
     cluster: Entry
     user: Entry
+    names_a_namespace: bool
 
 
 def choose_profile(flags: Connection, context: str | None, environ: Mapping[str, str]) -> Profile:
@@ -55,7 +56,8 @@ def choose_profile(flags: Connection, context: str | None, environ: Mapping[str,
             user = _find(config, "user", user_name)
     # In a pod, kubectl prefers the pod's namespace to "default", whichever cluster it talks to.
     namespace = named.text("namespace") or (_pod_namespace(environ) if in_pod else "")
-    return Profile(name, namespace or "default", cluster, _user_with_flags(user, flags))
+    user = _user_with_flags(user, flags)
+    return Profile(name, namespace or "default", cluster, user, named.has("namespace"))
 
 
 def _find(config: Kubeconfig, kind: str, name: str) -> Entry:

@@ -234,7 +234,7 @@ def _selection(query: Query) -> dict[str, str]:
 
 
 def _content_unused(query: Query) -> bool:
-    return query.kind in (SECRET, CONFIG_MAP) and not query.whole
+    return query.metadata_only or (query.kind in (SECRET, CONFIG_MAP) and not query.whole)
 
 
 def _read(item: Json, query: Query) -> Obj:

@@ -78,7 +78,8 @@ def _without_signals(obj: Obj, conditions: Sequence[Condition], subject: Subject
     observed = obj.generation is not None and obj.generation in stamps
     if observed and only_denies_trouble(conditions) and not subject.starts_only:
         return ready(listed(f"{item.type}=False" for item in conditions))
-    return waiting(f"nothing in its status says that it is ready{_seen(obj, conditions)}")
+    message = f"nothing in its status says that it is ready{_seen(obj, conditions)}"
+    return waiting(message, Cause.STATUS_UNKNOWN)
 
 
 def _is_schedule(obj: Obj) -> bool:

@@ -75,6 +75,7 @@ _OF_THE_WAIT: Sections[AboutWait] = (
     wait_state.put_off,
     wait_state.left_out,
     wait_state.advice,
+    wait_state.broken_before,
     changes.since_last_ready,
 )
 _OF_A_FAULT: Sections[AboutFault] = (

@@ -1,10 +1,11 @@
 """Where the wait comes from, and how it stood at its end."""
 
+import shlex
 from collections.abc import Iterator
 
 from ciwait.model.kinds import CLAIM, NAMESPACE, POD, Query
 from ciwait.model.objects import Obj
-from ciwait.model.pods import Pod
+from ciwait.model.pods import Pod, is_job
 from ciwait.model.records import Detail
 from ciwait.model.text import counted
 from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutHeld, AboutWait, Lookups
@@ -43,6 +44,19 @@ def advice(about: AboutWait) -> Iterator[Detail]:
         text := rules_of(finding.obj).advice(finding, case.assessment.cause, case.wait)
     ):
         yield Detail("note", text)
+
+
+def broken_before(about: AboutWait) -> Iterator[Detail]:
+    """It still fails, or a failed deploy would turn green by being run again."""
+    case, scene = about.case, about.scene
+    pods = [fault.obj for _, fault in case.faults if isinstance(fault.obj, Pod) and not fault.quiet]
+    workload = about.finding.obj if about.finding else None
+    if not (case.wait.was_deployed and pods and workload) or is_job(workload):
+        return
+    if all((pod.created or 0) < int(scene.started) for pod in pods):
+        skip = shlex.quote(workload.ref.lower())
+        text = "this deploy did not change it: the pods that fail were there before"
+        yield Detail("note", f"{text}. `--skip {skip}` leaves it out")
 
 
 def held_by(about: AboutHeld) -> Iterator[Detail]:

@@ -54,7 +54,8 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
         changed = f"its pod template changed during the run; it now has {images}"
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
-    if scene.first(_PASSED_AT_ONCE, obj.uid, scene.first_look and passes) and passes:
+    at_once = scene.first_look and passes and not scene.follows_a_deploy
+    if scene.first(_PASSED_AT_ONCE, obj.uid, at_once) and passes:
         notes = (*finding.verdict.notes, _ALREADY_ROLLED_OUT)
         finding.verdict = replace(finding.verdict, notes=notes)
     return finding

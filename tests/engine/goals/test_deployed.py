@@ -1,11 +1,22 @@
-"""`ciwait run` with no waits given: what the command changed, and nothing else."""
+"""`ciwait run` and `--since`: what was deployed, and nothing else."""
 
 from functools import partial
 
 import pytest
 
 from tests.support.deploys import V2, annotated, blames, owned_by, remarks, statuses
-from tests.support.manifests import conditions, crd, custom, deployment, job, pod, resource
+from tests.support.manifests import (
+    conditions,
+    config_map,
+    crd,
+    custom,
+    deployment,
+    job,
+    pod,
+    resource,
+)
+from tests.support.virtual.apps import says
+from tests.support.virtual.cluster import VirtualCluster
 from tests.support.virtual.commands import deploying
 from tests.support.virtual.objects import merged
 from tests.support.virtual.scripts import cannot_pull, completes, crashes, starts
@@ -14,15 +25,16 @@ LOG = "fatal: PAYMENTS_URL is empty"
 HOOK = annotated({"helm.sh/hook": "pre-upgrade"})
 OF_SHOP = annotated({"meta.helm.sh/release-name": "shop"})
 LONG = 200
+RECORDED_OR_OBSERVED = pytest.mark.parametrize("by", [None, "Terraform"])
 
 
-def applying(site, *objects, then=0):
+def applying(site, *objects, then=0, by=None):
     def steps():
         for obj in objects:
             site.apply(obj)
         yield then
 
-    return deploying(steps)
+    return deploying(steps, by=by)
 
 
 def broken(name="web", **options):
@@ -33,9 +45,13 @@ def fixed(name="web", **options):
     return deployment(name, image="registry.example/app:3", play=starts(after=2), **options)
 
 
-def test_a_change_that_crashes_fails_with_the_log(ciwait, site):
-    site.settled()
-    run = blames(ciwait(command=applying(site, broken()), within=LONG), 1, "crash-loop", LOG)
+@RECORDED_OR_OBSERVED
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_a_change_that_crashes_fails_with_the_log(ciwait, cluster, site, by, elsewhere):
+    site.settled(name="healthy")
+    place = {"metadata": {"namespace": cluster.create_namespace()}} if elsewhere else {}
+    run = ciwait(command=applying(site, merged(broken(), place), by=by), within=LONG)
+    blames(run, 1, "crash-loop", LOG)
     assert statuses(run) == {"Deployment/web": "failed", "command": "passed"}
 
 
@@ -52,21 +68,33 @@ def test_a_change_that_the_watch_has_not_brought_yet_is_not_missed(ciwait, clust
     blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop", LOG)
 
 
-def test_a_broken_neighbour_gets_a_warning_and_fails_nothing(ciwait, cluster, site):
+@RECORDED_OR_OBSERVED
+def test_a_broken_neighbour_fails_nothing(ciwait, cluster, site, by):
     site.apply(broken("billing"))
     cluster.sleep(100)
-    run = ciwait(command=applying(site, fixed(), then=100), within=LONG).finish(0)
+    run = ciwait(command=applying(site, fixed(), then=100, by=by), within=LONG).finish(0)
     assert statuses(run) == {"Deployment/web": "passed", "command": "passed"}
-    assert "Deployment/billing is not judged" in remarks(run, "warnings")
 
 
-def test_a_neighbour_that_is_only_scaled_meanwhile_is_no_change(ciwait, site):
-    site.apply(broken("billing"))
-    run = ciwait(command=applying(site, fixed(), broken("billing", replicas=2))).finish(0)
-    assert "Deployment/billing" not in run.waits
+@pytest.mark.parametrize("manager", ["kubectl", "helm", "argocd-controller", "some-operator"])
+def test_what_another_team_deploys_meanwhile_is_not_blamed(ciwait, cluster, site, manager):
+    def steps():
+        with cluster.used_by(manager, []):
+            site.apply(broken("billing"))
+        yield 5
+        site.apply(fixed())
+        yield 100
+
+    run = ciwait("--interrupt", command=deploying(steps), within=LONG).finish(0)
+    assert (list(run.waits), run.deploy.signals) == (["Deployment/web", "command"], [])
 
 
-def test_a_selector_leaves_out_what_others_change_meanwhile(ciwait, site):
+def test_an_observed_change_interrupts_nothing(ciwait, site):
+    command = applying(site, broken(), then=100, by="Terraform")
+    assert not ciwait("--interrupt", command=command, within=LONG).finish(1).deploy.signals
+
+
+def test_a_selector_narrows_the_release(ciwait, site):
     command = applying(site, fixed(), broken("billing"))
     assert list(ciwait("-lapp=web", command=command).finish(0).waits) == [
         "Deployment/web",
@@ -99,12 +127,13 @@ def test_a_broken_deploy_is_still_red_the_second_time(ciwait, cluster, site, aga
         yield 2
 
     run = blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop", LOG)
-    assert "all that is there is judged" in remarks(run, "warnings")
+    assert "this deploy did not change it" in run.log
+    assert "`--skip deployment/web`" in run.log
 
 
 def test_the_unchanged_rest_of_a_helm_release_is_judged_with_it(ciwait, site):
     site.apply(broken(**OF_SHOP))
-    run = ciwait(command=applying(site, fixed("worker", **OF_SHOP)), within=LONG)
+    run = ciwait(command=applying(site, fixed("worker", **OF_SHOP), by="werf"), within=LONG)
     blames(run, 1, "crash-loop", LOG)
 
 
@@ -136,7 +165,7 @@ def test_the_previous_releases_failed_hook_does_not_count(ciwait, cluster, site)
         yield 3
 
     run = ciwait(command=deploying(steps)).finish(0)
-    assert set(run.waits) == {"Job/migrate", "Deployment/web", "command"}
+    assert set(run.waits) == {"Job/migrate", "command"}
 
 
 @pytest.mark.parametrize("build", [job, partial(pod, restartPolicy="Never")], ids=["job", "pod"])
@@ -220,11 +249,14 @@ def test_a_service_that_misses_its_pods_fails_each_time(ciwait, site, is_new):
     assert statuses(run)["Service/web"] == "failed"
 
 
-def test_a_kind_that_may_not_be_read_is_said_and_done_without(ciwait, cluster, site):
+def test_a_member_that_may_not_be_read_is_no_pass(ciwait, cluster, site):
+    cluster.faults.deny("Deployment")
+    blames(ciwait(command=applying(site, config_map("settings"), fixed())), 4, "forbidden")
+
+
+def test_a_kind_that_is_not_in_the_release_need_not_be_readable(ciwait, cluster, site):
     cluster.faults.deny("DaemonSet", "Secret")
-    run = ciwait(command=applying(site, fixed())).finish(0)
-    assert "daemonsets" in remarks(run, "warnings")
-    assert "secrets" not in run.log
+    assert not remarks(ciwait(command=applying(site, fixed())).finish(0), "warnings")
 
 
 def test_a_failed_job_that_the_fix_removes_does_not_count(ciwait, cluster, site):
@@ -236,7 +268,7 @@ def test_a_failed_job_that_the_fix_removes_does_not_count(ciwait, cluster, site)
         cluster.delete(old)
         yield 1
 
-    assert list(ciwait(command=deploying(steps)).finish(0).waits) == ["Job/migrate-2", "command"]
+    assert statuses(ciwait(command=deploying(steps)).finish(0))["Job/migrate-1"] == "skipped"
 
 
 @pytest.mark.parametrize(("lasts", "code"), [(20, 0), (5, 3)], ids=["meanwhile", "afterwards"])
@@ -246,12 +278,12 @@ def test_only_the_command_may_delete_what_is_still_starting(ciwait, cluster, sit
         cluster.after(10, cluster.delete, site.apply(deployment("tunnel", play=starts(after=60))))
         yield lasts
 
-    ciwait(command=deploying(steps), within=LONG).finish(code)
+    ciwait(command=deploying(steps, by="Terraform"), within=LONG).finish(code)
 
 
 def test_what_a_controller_owns_is_left_to_it(ciwait, site):
     owner = site.apply(resource("v1", "ConfigMap", "owner"))
-    run = ciwait(command=applying(site, fixed(), broken("theirs", **owned_by(owner))))
+    run = ciwait(command=applying(site, fixed(), broken("theirs", **owned_by(owner)), by="werf"))
     assert list(run.finish(0).waits) == ["Deployment/web", "command"]
 
 
@@ -265,21 +297,106 @@ def test_a_changed_targets_canary_is_waited_for(ciwait, cluster, site):
     assert statuses(run)["Canary/web"] == "failed"
 
 
-def test_a_command_that_deploys_elsewhere_is_not_green(ciwait, site):
-    site.apply(resource("v1", "Service", "kubernetes", spec={}))
-    run = ciwait(command=applying(site), within=LONG).finish(3)
-    assert "if it deploys elsewhere, pass -n" in run.log
+def test_a_command_that_changes_nothing_is_not_green_for_a_strangers_health(ciwait, site):
+    site.settled()
+    blames(ciwait(command=applying(site)), 1, "nothing-to-judge", "pass -n")
 
 
-def test_the_namespace_is_the_one_that_the_command_names(ciwait, cluster):
-    other = cluster.create_namespace()
+@pytest.mark.parametrize(("play", "code"), [("settled", 0), (crashes(), 1)])
+def test_a_chosen_namespace_stands_in_for_a_release(ciwait, cluster, site, play, code):
+    site.apply(deployment("web", play=play))
+    site.apply(job("old", play=crashes()))
+    cluster.sleep(5)
+    run = ciwait("-n", site.namespace, command=applying(site), within=LONG).finish(code)
+    assert list(run.waits) == ["Deployment/web", "command"]
+    assert "the command changed nothing, so the workloads in" in run.log.splitlines()[-1]
+
+
+def test_an_empty_namespace_or_selection_is_nothing_to_judge(ciwait, site):
+    blames(ciwait("-n", site.namespace, command=applying(site)), 1, "nothing-to-judge")
+    blames(ciwait("-lapp=api", command=applying(site, fixed())), 1, "nothing-to-judge", "-l")
+    run = ciwait("--image=api:2", command=applying(site, fixed()))
+    blames(run, 1, "nothing-to-judge", "--image")
+
+
+def test_settings_or_deletions_alone_are_a_release(ciwait, cluster, site):
+    old = site.apply(broken())
 
     def steps():
-        cluster.apply(broken(), other)
+        cluster.delete(old)
+        yield 1
+
+    run = ciwait(command=applying(site, config_map("settings"))).finish(0)
+    assert statuses(run) == {"ConfigMap/settings": "passed", "command": "passed"}
+    run = ciwait(command=deploying(steps)).finish(0)
+    assert run.waits["Deployment/web"].message == "deleted by the command"
+
+
+def test_a_smoke_test_adds_to_the_release_unless_only_named(ciwait, cluster, site):
+    cluster.app = lambda get: says()
+    run = ciwait("http://shop.test/", command=applying(site, broken()), within=LONG)
+    blames(run, 1, "crash-loop")
+    run = ciwait("--only-named", "http://shop.test/", command=applying(site, broken())).finish(0)
+    assert "Deployment/web" not in run.waits
+
+
+def test_a_wait_with_no_namespace_is_about_what_was_deployed(ciwait, cluster):
+    other = cluster.create_namespace()
+    cluster.apply(config_map("there-before"), other)
+
+    def steps():
+        cluster.apply(fixed(), other)
         yield 0
 
-    run = ciwait(command=deploying(steps, "upgrade", "-n", other, program="helm"), within=LONG)
-    blames(run, 1, "crash-loop", LOG)
+    run = ciwait("deploy/web", "cm/there-before", command=deploying(steps, "-n", other)).finish(0)
+    assert [wait.namespace for wait in run.waits.values()] == [other, other, None]
+
+
+def test_each_cluster_is_judged_and_a_named_one_must_get_something(ciwait, cluster, site):
+    ciwait.contexts["prod"] = prod = VirtualCluster(cluster.timeline)
+
+    def steps():
+        site.apply(fixed())
+        prod.apply(broken())
+        yield 0
+
+    run = blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop")
+    assert {wait.context: wait.status for wait in run.waits.values()}["prod"] == "failed"
+    run = ciwait("--context=prod", command=applying(site, fixed()))
+    blames(run, 1, "wrong-context", "it went to context test")
+
+
+def test_a_status_that_tells_nothing_is_not_verified_and_blocks_nothing(ciwait, cluster, site):
+    widget = custom(cluster.apply(crd()), "one") | {"status": {"shards": 3}}
+    run = ciwait(command=applying(site, widget)).finish(0)
+    assert (run.waits["Widget/one"].message, round(run.seconds)) == ("not verified", 30)
+
+
+@pytest.mark.parametrize("status", [conditions(Ready=True), {"phase": "Running"}, {"shards": 3}])
+def test_a_custom_resource_fails_with_the_pods_that_it_owns(ciwait, cluster, site, status):
+    definition = cluster.apply(crd())
+
+    def steps():
+        widget = site.apply(custom(definition, "one") | {"status": status})
+        cluster.after(2, site.apply, broken("worker", **owned_by(widget)))
+        yield 0
+
+    blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop", LOG)
+
+
+def test_since_judges_what_an_earlier_step_deployed(ciwait, cluster, site):
+    with cluster.used_by("helm", []):
+        site.apply(broken("last-week"))
+        cluster.sleep(700)
+        site.apply(fixed())
+    cluster.sleep(20)
+    assert list(ciwait("--since=10m").finish(0).waits) == ["Deployment/web"]
+    blames(ciwait("--since=5s"), 1, "nothing-to-judge")
+
+
+def test_a_named_object_is_not_excused_by_another_tools_annotation(ciwait, site):
+    site.apply(broken(**annotated({"pulumi.com/skipAwait": "true"})))
+    blames(ciwait("deploy/web", within=LONG), 1, "crash-loop")
 
 
 def test_with_all_the_rest_is_judged_too(ciwait, site):
@@ -303,8 +420,8 @@ def expiring(cluster, site, *objects, meanwhile=lambda: None):
 
 
 def test_a_token_that_expires_while_the_command_runs_fails_nothing(ciwait, cluster, site):
-    site.settled()
-    run = ciwait(command=expiring(cluster, site, fixed()), within=LONG).finish(0)
+    cluster.after(10, cluster.faults.expire_token)
+    run = ciwait(command=applying(site, fixed(), then=40), within=LONG).finish(0)
     assert statuses(run)["Deployment/web"] == "passed"
 
 
@@ -327,5 +444,4 @@ def test_a_rollout_is_still_gated_once_the_token_has_expired(ciwait, cluster, si
     definition = cluster.apply(crd("Rollout", "argoproj.io"))
     aborted = custom(definition, "shop") | {"status": {"phase": "Degraded", "abort": True}}
     command = expiring(cluster, site, aborted)
-    run = ciwait(command=command, within=400)
-    assert statuses(run.finish(timeout=400))["Rollout/shop"] != "passed"
+    blames(ciwait(command=command, within=400), 4, "credentials")

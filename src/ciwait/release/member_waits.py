@@ -1,10 +1,11 @@
-"""A Helm revision's templates as waits, as if they had been given as manifests."""
+"""Waits for a release's members, as if their manifests had been given."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ciwait.config.drafts import BLANK, Draft
+from ciwait.config.drafts import BLANK, Draft, Resolver
 from ciwait.config.keys.applicability import DEMANDING
 from ciwait.config.keys.fail_on import FAIL_ON_LOG_LINE
 from ciwait.config.keys.settings import Setting, Settings, value_of, with_settings
@@ -17,7 +18,11 @@ from ciwait.config.problems import Findings, refusal
 from ciwait.config.yaml.documents import parse_documents
 from ciwait.config.yaml.tree import Items, Map, Node, find_text, too_many_waits
 from ciwait.model.errors import InputError, Location
-from ciwait.model.plan import Wait
+from ciwait.model.images import images_of
+from ciwait.model.kinds import Kind
+from ciwait.model.objects import Obj
+from ciwait.model.plan import Resource, Wait
+from ciwait.model.pods import is_job
 from ciwait.model.secrets import SecretValues, secret_values
 from ciwait.release.helm_record import Rendered
 
@@ -53,6 +58,35 @@ def read_templates(templates: Iterable[Rendered], release: Wait, skips: Sequence
         raise _unreadable(release.location, release)
     deployed = [replace(w, context=release.context) for w in waits if w.skip != NOT_DEPLOYED]
     return Contents(uniquely_named(deployed), secret_values(*objects))
+
+
+def wait_for_member(obj: Obj, kind: Kind, template: Wait, skips: Sequence[str]) -> Wait:
+    """For a live object, as if its manifest had been given. With no name, for all of its kind."""
+    place = Location(obj.ref)
+    metadata = {"name": obj.name or "any", "annotations": obj.annotations}
+    text = json.dumps({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata})
+    (root,) = _objects(next(parse_documents(text, obj.ref)).root)
+    findings = Findings()
+    draft = read_manifest(root, obj.ref, skips, findings, deleting=False)
+    draft.base = replace(
+        draft.base,
+        resource=Resource(kind.name, kind.group, name=obj.name or None),
+        location=place,
+        logs=template.logs,
+        manifest_images=tuple(images_of(obj)),
+        cleans_itself_up=not obj.uid and is_job(obj),
+    )
+    flags = {k: v for k, v in _handed_on(template).items() if k not in ("selectors", "namespace")}
+    wait = Resolver(flags, {}, findings, [draft]).resolve(draft)[0]
+    findings.check()
+    namespace = obj.namespace or None
+    return replace(wait, namespace=namespace, location=None, manifest_images=(), was_deployed=True)
+
+
+def demands_of(wait: Wait) -> set[str]:
+    """The keys by which it asks for more than health."""
+    names = DEMANDING - {"selectors"}
+    return {name for name in names if value_of(wait, KEYS[name]) != value_of(BLANK, KEYS[name])}
 
 
 def asks_for_more_than_health(wait: Wait) -> bool:
