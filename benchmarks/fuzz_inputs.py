@@ -7,9 +7,9 @@ from ciwait.cli.arguments import parse_arguments
 from ciwait.config.plan import build_plan
 from ciwait.config.sources import is_content, is_content_in_words
 from ciwait.model.errors import InputError
-from ciwait.release.command.recorder import subcommand_of
 from ciwait.release.helm_record import Rendered
 from ciwait.release.member_waits import read_templates
+from ciwait.release.recorder import subcommand_of
 
 FROM_STDIN = parse_arguments(["-f", "-"], {}).request
 [RELEASE] = build_plan(parse_arguments(["--release=shop"], {}).request, {}, io.BytesIO()).waits

@@ -18,17 +18,18 @@ from ciwait.expr.time_limit import TooSlow
 from ciwait.kube.http.credentials import expiry_note
 from ciwait.logs.excerpt.choice import chosen, differ, telling
 from ciwait.logs.signatures import has_no_command, signature_of
+from ciwait.masking.mask import Mask
+from ciwait.masking.shapes import without_query_values
+from ciwait.masking.values import secret_values
 from ciwait.model.errors import BadValue, InputError
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import HttpCheck
-from ciwait.model.questions import Answer, Get, climbs, without_private_parameters
-from ciwait.model.secrets import secret_values
+from ciwait.model.questions import Answer, Get, climbs
 from ciwait.model.shapes import as_map
 from ciwait.model.text import clip
 from ciwait.probes.exchange import AppResponse, _redirect, path_and_query
 from ciwait.probes.service_proxy import status_object
 from ciwait.release.helm_record import UnreadableRecord, read_record
-from ciwait.report.masking import Mask
 from ciwait.rules.app_checks.answers import exchange_of, judge_answer
 from ciwait.rules.app_checks.requests import for_url
 from ciwait.rules.diagnosis.template_diff import differences
@@ -59,7 +60,7 @@ def masking(text):
 
 def urls(text):
     climbs(text)
-    without_private_parameters(text)
+    without_query_values(text)
     with contextlib.suppress(BadValue):
         url = parse_url(text)
         assert parse_url(url.address).address == url.address

@@ -131,9 +131,11 @@ def dask_operator(job):
     """Its scheduler is well, and its worker is the app."""
     selector = {"dask.org/cluster-name": "web", "dask.org/component": "scheduler"}
     service = {"selector": selector, "ports": [{"name": "tcp-comm", "port": 8786}]}
+    worker = job.app["spec"]["template"]["spec"]
+    del worker["containers"][0]["readinessProbe"]  # its schema takes only named ports
     spec = {
-        "scheduler": {"spec": template("scheduler")["spec"], "service": service},
-        "worker": {"replicas": 1, "spec": job.app["spec"]["template"]["spec"]},
+        "scheduler": {"spec": template("scheduler", probed=False)["spec"], "service": service},
+        "worker": {"replicas": 1, "spec": worker},
     }
     cluster = resource("kubernetes.dask.org/v1", "DaskCluster", "web", spec=spec)
     return ["kubectl", "apply", "-n", job.stage.namespace, "-f", job.write("dask.yaml", cluster)]

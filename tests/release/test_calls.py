@@ -3,8 +3,8 @@
 import pytest
 
 from ciwait.release.calls import ApiRequest, Call, hidden_setback, members_of
-from ciwait.release.command.recorder import changes_the_cluster
 from ciwait.release.members import merged
+from ciwait.release.recorder import changes_the_cluster
 
 SERVER = "https://rancher.example/k8s/clusters/c-1"
 APPS, CORE = "/apis/apps/v1/namespaces/shop", "/api/v1/namespaces/shop"
@@ -125,6 +125,7 @@ def test_a_script_cannot_hide_that_nothing_shipped(calls, is_red):
         ("kubectl -n apply get pods", False),
         ("kubectl --insecure-skip-tls-verify -n shop apply -f a", True),
         ("helm --kube-context prod --debug upgrade shop .", True),
+        ("helm upgrade -i shop .", True),
         ("helm diff upgrade shop .", False),
         ("kubectl apply --dry-run=client -f a", False),
         ("kubectl apply --dry-run=none -f a", True),

@@ -1,6 +1,7 @@
 """One cluster: starts every read of it, and hands on what they report."""
 
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -9,6 +10,7 @@ from ciwait.cache.inbox import Delivery, Inbox, Recipient
 from ciwait.cache.inquiries import Inquiries
 from ciwait.cache.one_off_reads import CrashSignatures
 from ciwait.cache.open_feeds import OpenFeeds
+from ciwait.cache.secret_reads import SecretReads
 from ciwait.cache.store import Store
 from ciwait.cache.subscription import Subscription
 from ciwait.kube.api import ClusterApi, Read, Reading
@@ -17,7 +19,7 @@ from ciwait.kube.discovery import KindsRead, StatusSchemaRead
 from ciwait.kube.watch.updates import Polling, Refused, Trouble, Update
 from ciwait.model.errors import Unreachable
 from ciwait.model.kinds import Catalog, Kind, Query, StatusSchema
-from ciwait.model.plan import RunOptions
+from ciwait.model.plan import RunOptions, SecretValues
 from ciwait.model.records import Step
 from ciwait.rules.diagnosis.roles import denial
 
@@ -30,6 +32,7 @@ class Cluster:
         clock: Clock,
         inbox: Inbox,
         announce: Callable[[Step, str], None],
+        hide: Callable[[SecretValues], None],
     ) -> None:
         self.api, self.clock = api, clock
         self.context, self.namespace = api.context, api.namespace
@@ -38,6 +41,7 @@ class Cluster:
         self.feeds = OpenFeeds(self, options)
         self.inquiries = Inquiries(self)
         self.crash_signatures = CrashSignatures(self)
+        self.secrets = SecretReads(self, hide, partial(self.say_once, "warning"))
         self.denied: set[Query] = set()
         self.log_readers: set[Reading] = set()
         self._inbox, self._announce = inbox, announce

@@ -1,6 +1,6 @@
 """The snapshot that a judgement reads. It notes what was read, to judge again when that changes."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, TypeVar, cast
 
 from ciwait.cache import store as index
@@ -124,6 +124,11 @@ class ClusterSnapshot(Snapshot):
         if store is None:
             return None if self._cannot_be_read(query) else ()
         return cast("list[Pod]", list(self._read(store, index.UNREADY, namespace)))
+
+    def hide_secret(self, namespace: str, name: str, occasion: Hashable) -> None:
+        """It is loading until that Secret's values are hidden from every output."""
+        if not self._cluster.secrets.has_read(namespace, name, occasion, self._listener):
+            self.loading = True
 
     def signature(self, run: DeadRun) -> Signature:
         return self._cluster.crash_signatures.signature(run, self._listener)

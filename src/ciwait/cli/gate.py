@@ -22,8 +22,8 @@ from ciwait.model.records import (
     Status,
     WaitResult,
 )
-from ciwait.release.command.process import DeployProcess
 from ciwait.release.connections import Connections
+from ciwait.release.process import DeployProcess
 from ciwait.report.reporter import Reporter
 
 _DISABLED = "CIWAIT_DISABLE is set: NOTHING WAS CHECKED"

@@ -11,6 +11,8 @@ from ciwait.cli.offline import print_plan, print_schema, print_verdicts
 from ciwait.cli.signals import Cancellation
 from ciwait.config.plan import NothingToWaitFor, build_plan, read_objects
 from ciwait.kube.clocks import Stopwatch
+from ciwait.masking.shapes import without_credentials
+from ciwait.masking.values import secrets_among
 from ciwait.model.errors import InputError
 from ciwait.model.plan import Plan
 from ciwait.model.records import EXIT_CODES
@@ -57,6 +59,7 @@ def main(
     reporter = Reporter(outputs, environ, stdout, stderr)
     gate = Gate(environ, reporter, stopwatch, cancellation)
     if command := split_off_command(argv)[1]:
+        reporter.hide(secrets_among(command, environ))
         gate.take_command(command, may_use_stdout=outputs.format == "text")
     return gate.decide(read_input)
 
@@ -105,5 +108,10 @@ def _refuse(error: InputError, stderr: TextIO) -> int:
 
 def _complain(level: str, messages: Sequence[object], stderr: TextIO) -> None:
     stream = Stream(stderr)
-    stream.write("".join(defuse(one_line(f"{level}: {message}")) + "\n" for message in messages))
+    stream.write(
+        "".join(
+            defuse(one_line(without_credentials(f"{level}: {message}"))) + "\n"
+            for message in messages
+        )
+    )
     stream.flush()

@@ -14,9 +14,11 @@ from ciwait.config.waitfile import wait_file_schema
 from ciwait.engine.expression_time import ExpressionTime
 from ciwait.expr.duration import format_duration
 from ciwait.expr.time_limit import metered_by
+from ciwait.masking.mask import Mask
+from ciwait.masking.shapes import without_credentials, without_query_values
+from ciwait.masking.values import secret_values
 from ciwait.model.parse import parse_object
 from ciwait.model.plan import HttpCheck, KindRule, Logs, MinReady, Plan, Resource, Url, Wait
-from ciwait.model.questions import without_private_parameters
 from ciwait.model.shapes import Json
 from ciwait.model.text import plural
 from ciwait.report.stream import Stream, defuse, inert_json
@@ -105,7 +107,7 @@ def _http_json(check: HttpCheck, resource: Resource) -> Json:
     """Of headers, only the names."""
     path = check.path or (None if isinstance(resource, Url) else "/")
     fields = {
-        "path": path and without_private_parameters(path),
+        "path": path and without_query_values(path),
         "port": check.port,
         "scheme": check.scheme,
         "status": check.status or "2xx",
@@ -185,19 +187,19 @@ def _inert(line: str) -> str:
     """One line of printable text, which no CI system takes for a command."""
     if not line.isprintable():
         line = "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
-    return defuse(line)
+    return defuse(without_credentials(line))
 
 
 def print_verdicts(
     documents: Sequence[Json], rules: Sequence[KindRule], format_: str, out: TextIO
 ) -> int:
-    stream, all_ready = Stream(out), True
+    stream, all_ready, mask = Stream(out), True, Mask(secret_values(*documents))
     for document in documents:
         obj = parse_object(document)
         with metered_by(ExpressionTime()):
             verdict = judge_offline(obj, rules)
         all_ready &= verdict.state == "ready"
-        message = "; ".join((verdict.message, *verdict.notes, *verdict.warnings))
+        message = mask.clean("; ".join((verdict.message, *verdict.notes, *verdict.warnings)))
         if format_ == "json":
             fields = {"kind": obj.kind, "name": obj.name, "state": verdict.state}
             stream.write(inert_json(fields | {"message": message}))

@@ -23,6 +23,7 @@ from ciwait.config.waitfile import read_rules, read_wait_file
 from ciwait.config.yaml.text import decode
 from ciwait.config.yaml.tree import too_many_waits
 from ciwait.config.yaml.typed import typed_object
+from ciwait.masking.values import secret_values
 from ciwait.model.errors import InputError, Location, Problem
 from ciwait.model.kinds import BUILT_IN
 from ciwait.model.plan import (
@@ -35,7 +36,6 @@ from ciwait.model.plan import (
     Since,
     Wait,
 )
-from ciwait.model.secrets import secret_values
 from ciwait.model.shapes import Json
 
 _INLINE = "waits input"

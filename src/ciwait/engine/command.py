@@ -27,7 +27,7 @@ from ciwait.model.records import (
     WaitResult,
 )
 from ciwait.release.calls import Call, Setback, hidden_setback
-from ciwait.release.command.process import CannotStart
+from ciwait.release.process import CannotStart
 
 COMMAND = "command"
 

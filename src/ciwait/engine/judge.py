@@ -1,6 +1,6 @@
 """Puts one wait to its goal, and keeps the answer if all that it needed had been read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -13,7 +13,8 @@ from ciwait.engine.other_waits import Rollouts
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
 from ciwait.expr.time_limit import TooSlow
-from ciwait.model.assessment import Assessment, deaths
+from ciwait.masking.values import secrets_among
+from ciwait.model.assessment import Assessment, Finding, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.errors import (
     ApiError,
@@ -24,10 +25,12 @@ from ciwait.model.errors import (
     status_of,
 )
 from ciwait.model.kinds import POD
-from ciwait.model.plan import Plan
-from ciwait.model.pods import is_workload
-from ciwait.model.secrets import SecretValues
+from ciwait.model.objects import containers_of
+from ciwait.model.plan import Plan, SecretValues
+from ciwait.model.pods import Pod, is_workload
+from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.rules.diagnosis.roles import denial
+from ciwait.rules.diagnosis.template_diff import words_of
 from ciwait.rules.scene import RunFacts, Scene
 
 
@@ -40,7 +43,10 @@ class Judge:
         deploy: Deploy,
         add_wait: AddWait,
         hide: Callable[[SecretValues], None],
+        *,
+        saves_evidence: bool,
     ) -> None:
+        self._saves_evidence = saves_evidence
         self._plan, self._progress, self._add_wait = plan, progress, add_wait
         self._rollouts, self._deploy, self._hide = rollouts, deploy, hide
 
@@ -75,6 +81,8 @@ class Judge:
             assessment = tracker.goal.assess(look)
         except TooSlow as error:
             assessment = Assessment("denied", str(error), Cause.EXPRESSION_TOO_SLOW)
+        if assessment and not snapshot.loading and self._may_be_quoted(assessment):
+            _hide_secrets(assessment.findings, look)
         latest.subscriptions = snapshot.subscriptions
         latest.loading = snapshot.loading or assessment is None
         if latest.loading or assessment is None:
@@ -96,9 +104,40 @@ class Judge:
         if faults and (deaths(faults) or not deaths(latest.last_faults)):
             latest.last_faults = faults
 
+    def _may_be_quoted(self, assessment: Assessment) -> bool:
+        """A rollout that goes well quotes nothing, so it needs no Secret to be read."""
+        waits = (finding.wait for finding in assessment.findings)
+        return (
+            bool(assessment.faults or assessment.warnings or assessment.exchange)
+            or (assessment.state != "ready" and self._saves_evidence)
+            or assessment.state == "failed"
+            or any(w.http or w.log_line or w.events or w.logs.mode == "follow" for w in waits)
+        )
+
     def _warn(self, tracker: Tracker, warning: str) -> None:
         if warning not in self._plan.warnings:
             self._progress.warn(tracker, warning)
+
+
+def _hide_secrets(findings: Sequence[Finding], look: Look) -> None:
+    """A Secret is read again after each start, since the container may have got a newer value."""
+    latest_start: dict[tuple[str, str], float] = {}
+    for finding in findings:
+        template = as_map(dig(finding.obj.spec, "template", "spec"))
+        for container in containers_of(template):
+            env = {
+                as_text(v.get("name")): as_text(v.get("value"))
+                for v in as_maps(container.get("env"))
+            }
+            words = (*words_of(container.get("command")), *words_of(container.get("args")))
+            look.hide(secrets_among(words, env))
+        for pod in (*finding.pods, *(f.obj for f in finding.faults if isinstance(f.obj, Pod))):
+            starts = [c.started or (c.exit and c.exit.started) or 0 for c in pod.containers]
+            for name in pod.secrets:
+                key = (pod.namespace, name)
+                latest_start[key] = max(latest_start.get(key, 0), 0, *starts)
+    for (namespace, name), start in latest_start.items():
+        look.snapshot.hide_secret(namespace, name, start)
 
 
 def _with_refusals(tracker: Tracker, assessment: Assessment, look: Look) -> Assessment:

@@ -26,9 +26,8 @@ from ciwait.engine.tracker import Judgement, Timers, Tracker, wait_result
 from ciwait.engine.wait_end import WaitEnd
 from ciwait.expr.time_limit import metered_by
 from ciwait.kube.clocks import Clock
-from ciwait.model.plan import Plan, RunOptions, Wait
+from ciwait.model.plan import Plan, RunOptions, SecretValues, Wait
 from ciwait.model.records import Outstanding, Record, Result, Started, WaitResult
-from ciwait.model.secrets import SecretValues
 
 _LONGEST_SLEEP = 1  # Windows delivers a signal only between waits
 _FAR_OFF = 24 * 3600  # for a read's own limits, while a deploy holds the deadlines back
@@ -61,7 +60,8 @@ class Run:
         self._deploy = deploy = command.deploy if command else Deploy()
         self._progress = progress = ProgressLog(clock, audience.emit)
         self._clusters = Clusters(
-            connector, lambda api: Cluster(api, options, clock, inbox, progress.announce)
+            connector,
+            lambda api: Cluster(api, options, clock, inbox, progress.announce, audience.hide),
         )
         self._trackers: list[Tracker] = []
         self._following_the_command: list[Tracker] = []
@@ -70,7 +70,15 @@ class Run:
         self._timers, self._waits = Timers(), OtherWaits(options.keep_going, deploy)
         self._goals = Goals(plan, self._clusters, deploy)
         fresh = FreshReads(options)
-        judge = Judge(plan, progress, self._waits.rollouts, deploy, self._add_wait, audience.hide)
+        judge = Judge(
+            plan,
+            progress,
+            self._waits.rollouts,
+            deploy,
+            self._add_wait,
+            audience.hide,
+            saves_evidence=options.saves_evidence,
+        )
         logs = FaultWarnings(progress)
         self._ends = ends = WaitEnd(
             judge, self._waits, progress, logs, saves_evidence=options.saves_evidence

@@ -5,6 +5,8 @@ from functools import lru_cache
 from sys import intern
 from typing import Any, Literal
 
+from ciwait.model.config_references import config_references
+from ciwait.model.kinds import SECRET
 from ciwait.model.objects import (
     Obj,
     Owner,
@@ -126,6 +128,7 @@ def _pod_fields(raw: Json, conditions: Any, writers: list[Json]) -> tuple[Any, .
             if "persistentVolumeClaim" in volume
         ),
         as_text(status.get("podIP")),
+        _share(tuple({each.name: None for each in config_references(spec) if each.kind == SECRET})),
     )
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ciwait.model.errors import Location
-from ciwait.model.secrets import SecretValues
 
 State = Literal["ready", "exists", "deleted"]
 FailMode = Literal["hope", "immediate", "ignore"]
@@ -192,6 +191,14 @@ class ReleaseOptions:
     contexts: tuple[str, ...] = ()  # that the user named
     only_named: bool = False
     since: Since | None = None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class SecretValues:
+    """What no output may show."""
+
+    values: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()  # only where they stand alone
 
 
 @dataclass(frozen=True, slots=True)

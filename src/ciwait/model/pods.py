@@ -93,6 +93,7 @@ class Pod(Obj):
     volume_images: tuple[str, ...]
     claims: tuple[str, ...]
     ip: str
+    secrets: tuple[str, ...]  # that its containers get
 
     @property
     def finished(self) -> bool:

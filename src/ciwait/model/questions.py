@@ -1,15 +1,10 @@
 """What is asked of an app, and what comes back. Times are seconds since the run's start."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 A = TypeVar("A")
-
-_PRIVATE_PARAMETER = re.compile(
-    r"([?&][^=&?]*(?:token|key|secret|passw|auth|sig|credential)[^=&?]*=)([^&]+)", re.IGNORECASE
-)
 
 
 class Question(Generic[A]):
@@ -82,14 +77,6 @@ class LogSearch(Question[LogScan]):
 def climbs(path: str) -> bool:
     """Such a path could lead out of the API server's proxy, into the API itself."""
     return ".." in unquote(unquote(path.partition("?")[0])).replace("\\", "/").split("/")
-
-
-def without_private_parameters(address: str) -> str:
-    return _PRIVATE_PARAMETER.sub(r"\1[redacted]", address)
-
-
-def private_parameters(address: str) -> list[str]:
-    return [match[2] for match in _PRIVATE_PARAMETER.finditer(address)]
 
 
 class LogRequest(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 
+LONGEST_LINE = 2000  # in a report
 # Until it has been masked. A report keeps far less of each end, so it never shows half a secret.
 LONGEST_UNMASKED = 16_000
 

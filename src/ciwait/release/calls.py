@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from ciwait.release.command.recorder import PRINT_NAMES, own_arguments, subcommand_of
 from ciwait.release.members import Effect, HelmReleaseName, Member, ObjectPath
+from ciwait.release.recorder import PRINT_NAMES, own_arguments, subcommand_of
 
 _URL = re.compile(
     r"(?P<server>https?://[^?]+?)/(?:api|apis/(?P<group>[^/?]+))/v\d[^/?]*"

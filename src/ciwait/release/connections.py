@@ -15,7 +15,7 @@ from ciwait.model.errors import ClusterError, CredentialsError
 from ciwait.model.plan import NO_CLUSTER, Connection
 from ciwait.probes.reads import UrlReads
 from ciwait.release.calls import Call
-from ciwait.release.command.recorder import flag_value, flag_values
+from ciwait.release.recorder import flag_value, flag_values
 
 # A shell changes these by itself.
 _NO_PART_OF_A_LOGIN = ("PATH", "PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE")

@@ -17,13 +17,13 @@ from ciwait.config.plan import resolve_drafts
 from ciwait.config.problems import Findings, refusal
 from ciwait.config.yaml.documents import parse_documents
 from ciwait.config.yaml.tree import Items, Map, Node, find_text, too_many_waits
+from ciwait.masking.values import secret_values
 from ciwait.model.errors import InputError, Location
 from ciwait.model.images import images_of
 from ciwait.model.kinds import Kind
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Resource, Wait
+from ciwait.model.plan import Resource, SecretValues, Wait
 from ciwait.model.pods import is_job
-from ciwait.model.secrets import SecretValues, secret_values
 from ciwait.release.helm_record import Rendered
 
 # The keys that are about the release itself, or that are not handed on as settings.

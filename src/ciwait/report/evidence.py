@@ -5,10 +5,10 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from ciwait.masking.records import RecordMask
 from ciwait.model.records import RunResult, SavedFile
 from ciwait.report import files
 from ciwait.report.diagnoses import detail_rows, diagnoses_of, title
-from ciwait.report.masking import Mask
 from ciwait.report.result_words import how_it_ended, status_words, tally, worst_first
 from ciwait.report.text import fenced, inline
 
@@ -18,7 +18,7 @@ _SECONDS, _SMALL = 2, 20_000  # masking takes time, so after this only small fil
 
 
 class Evidence:
-    def __init__(self, folder: str, mask: Mask, environ: Mapping[str, str]) -> None:
+    def __init__(self, folder: str, mask: RecordMask, environ: Mapping[str, str]) -> None:
         self._folder, self._mask, self._environ = Path(folder), mask, environ
         self._room, self._until = _MOST_IN_ALL, time.monotonic() + _SECONDS
 

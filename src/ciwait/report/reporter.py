@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TextIO
 
-from ciwait.model.plan import Outputs
+from ciwait.masking.records import RecordMask
+from ciwait.model.plan import Outputs, SecretValues
 from ciwait.model.records import Record, RunResult, Started
-from ciwait.model.secrets import SecretValues
 from ciwait.report import files, github, json_report, junit, summary
 from ciwait.report.evidence import Evidence
 from ciwait.report.json_report import JsonLog
 from ciwait.report.log import Log
-from ciwait.report.masking import Mask
 from ciwait.report.stream import STDOUT, Stream, defuse
 from ciwait.report.text import one_line
 
@@ -35,7 +34,7 @@ class Reporter:
         self._environ = environ
         self._stdout, self._stderr = Stream(stdout), Stream(stderr)
         self._complaints: list[str] = []
-        self._mask, self._evidence_folder = Mask(), outputs.evidence
+        self._mask, self._evidence_folder = RecordMask(), outputs.evidence
         self._spare = files.SpareDescriptors()
         self._log = _open_log(outputs, environ, self._stdout)
 
@@ -109,7 +108,9 @@ class Reporter:
             yield
         except Exception as error:
             reason = isinstance(error, OSError) and error.strerror
-            self._complaints.append(one_line(f"cannot write {what}: {reason or repr(error)}"))
+            self._complaints.append(
+                one_line(self._mask.quotation(f"cannot write {what}: {reason or repr(error)}"))
+            )
 
     def _say_complaints(self) -> None:
         if self._environ.get("GITHUB_ACTIONS"):

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ciwait.model.text import clip, some, without_terminal_codes
-
-LONGEST_LINE = 2000
+from ciwait.model.text import LONGEST_LINE, clip, some, without_terminal_codes
 
 # What a terminal acts on, XML forbids, or reorders the text around it.
 _UNPRINTABLE = re.compile(

@@ -55,7 +55,7 @@ def test_what_is_missing_gets_its_nearest(ciwait, site, cluster, pods, source, n
     run = blames(ciwait("deploy/web", SOON), 3, "missing-config", near)
     assert "Zq9" not in everything(run)
     queries = [made.read.query for made in run.reads if hasattr(made.read, "query")]
-    assert not any(query.whole for query in queries if query.kind.name != "Pod")
+    assert not any(query.whole for query in queries if query.kind.name == "ConfigMap")
 
 
 def test_a_claim_with_no_class_quotes_its_normal_event(ciwait, cluster):

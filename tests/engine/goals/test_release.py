@@ -246,6 +246,7 @@ def test_under_run_its_secrets_are_masked_though_the_command_fails(ciwait, site)
 
     def steps():
         site.apply(record(1, "pending-install", web, secret))
+        site.apply(secret)
         site.apply(web)
         yield 20
         return 1

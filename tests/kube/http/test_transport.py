@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from ciwait.kube.auth.kubeconfig import Entry
 from ciwait.kube.auth.profile import endpoint_of
 from ciwait.kube.http.failures import explain_failure
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import ApiError, Unreachable
 from tests.kube.kubeconfigs import SECRET, data, open_transport, refusal
 from tests.kube.servers import Proxy, Scripted, Server
@@ -174,7 +174,7 @@ def test_a_refused_loopback_server_points_to_the_runner_action(stack):
 @pytest.mark.parametrize(("host", "advised"), [("0.0.0.0", True), ("api.cluster.invalid", False)])
 def test_k3ds_address_counts_as_loopback(host, advised):
     cluster = Entry("k3d", {"server": f"https://{host}:6550"})
-    endpoint = endpoint_of(cluster, Entry(""), {"CIWAIT_ACTION": "container"}, Redactor())
+    endpoint = endpoint_of(cluster, Entry(""), {"CIWAIT_ACTION": "container"}, Mask())
     assert ("runner@" in str(explain_failure(ConnectionRefusedError(), endpoint, 1))) == advised
 
 

@@ -3,10 +3,9 @@
 import re
 from functools import reduce
 
-from ciwait.engine.explaining.side_reads import Lookup
 from ciwait.expr.selectors import parse_selector
 from ciwait.kube.discovery import KindsRead, StatusSchemaRead
-from ciwait.kube.watch.feed import Feed
+from ciwait.kube.watch.feed import Feed, Lookup
 from ciwait.kube.watch.updates import Changed, Loaded, Printed, Refused, Resumed, Watching
 from ciwait.logs.follow import Follower
 from ciwait.logs.read import ExcerptRead, RunLogRead, excerpt_of, wanted_lines

@@ -10,10 +10,10 @@ from ciwait.config.keys import values
 from ciwait.config.keys.user_value import UserValue
 from ciwait.config.problems import Findings, quoted
 from ciwait.config.yaml.tree import RENDER_FIRST, Map
+from ciwait.masking.shapes import without_query_values
 from ciwait.model.errors import BadValue, Problem
 from ciwait.model.kinds import Kind, built_in
 from ciwait.model.plan import EVERY_NAMESPACE, HELM_RELEASE, Resource, Url, Wait
-from ciwait.model.questions import without_private_parameters
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
@@ -209,7 +209,7 @@ def parse_url(text: str) -> Url:
     address = parts._replace(netloc=place, fragment="").geturl()
     login = (unquote(parts.username or ""), unquote(parts.password or ""))
     return Url(
-        name=without_private_parameters(address),
+        name=without_query_values(address),
         address=address,
         login=login if any(login) else None,
     )

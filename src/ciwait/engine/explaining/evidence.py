@@ -1,10 +1,12 @@
 """`--evidence`: the logs, events and objects of a wait that did not pass."""
 
+import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from ciwait.engine.explaining.side_reads import SideView
 from ciwait.logs.read import RunLogRead
+from ciwait.masking.specs import without_values
 from ciwait.model.assessment import Fault, Finding
 from ciwait.model.kinds import CLAIM, EVENT, POD, Query
 from ciwait.model.objects import Obj
@@ -12,7 +14,7 @@ from ciwait.model.plan import Logs
 from ciwait.model.pods import Event, Pod
 from ciwait.model.questions import LogExcerpt, LogRequest
 from ciwait.model.records import SavedFile
-from ciwait.rules.diagnosis.saved_objects import saved
+from ciwait.model.shapes import as_map
 
 MOST_WAITS = 20
 _MOST_OBJECTS = 5
@@ -58,6 +60,13 @@ def _object(obj: Obj, view: SideView) -> SavedFile:
     if whole := next((each for each in found or () if each.uid == obj.uid), None):
         return SavedFile(name, saved(whole))
     return SavedFile(name, missing=_UNREAD if found is None else "the pod has gone")
+
+
+def saved(obj: Obj) -> str:
+    metadata = {k: v for k, v in as_map(obj.raw.get("metadata")).items() if k != "managedFields"}
+    return json.dumps(
+        without_values(obj.raw | {"metadata": metadata}), indent=2, ensure_ascii=False
+    )
 
 
 def _events(objects: Sequence[Obj], view: SideView) -> SavedFile:

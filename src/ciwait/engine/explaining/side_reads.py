@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from ciwait.cache.one_off_reads import OneOffReads
 from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.tracker import Tracker
 from ciwait.kube.api import Read
-from ciwait.kube.watch.client import Client
-from ciwait.kube.watch.reader import Reader
+from ciwait.kube.watch.feed import Lookup
 from ciwait.kube.watch.updates import Loaded, Update
-from ciwait.model.errors import ClusterError
 from ciwait.model.kinds import Kind, Query
 from ciwait.model.objects import Obj
 
@@ -71,23 +68,3 @@ class NoLookups:
 
     def kinds(self) -> Sequence[Kind]:
         return ()
-
-
-@dataclass(frozen=True, slots=True)
-class Lookup:
-    query: Query
-
-    def run(self, reader: Reader) -> None:
-        began = reader.client.now()
-        reader.post(Loaded(self._objects(reader.client), began))
-
-    def _objects(self, client: Client) -> list[Obj]:
-        if self.query.name:
-            return list(filter(None, [client.get(self.query)]))
-        pages = count(1)
-
-        def stop_after_one_page() -> None:
-            if next(pages) > 1:
-                raise ClusterError(f"too many {self.query.kind.plural}")
-
-        return client.list(self.query, {}, stop_after_one_page)[0]

@@ -12,6 +12,7 @@ from ciwait.engine.goals.observers import ChangesAfterwards, ChangesMeanwhile
 from ciwait.engine.goals.release import DONE, WATCHING, Release
 from ciwait.engine.goals.release_members import ReleaseMembers, WorkloadsInstead
 from ciwait.engine.phase import Life
+from ciwait.masking.values import secrets_among
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, Query
@@ -19,8 +20,8 @@ from ciwait.model.plan import Plan, ReleaseOptions, Resource, Wait
 from ciwait.model.records import Detail
 from ciwait.model.text import some
 from ciwait.release.calls import Call, members_of
-from ciwait.release.command.recorder import flag_value
 from ciwait.release.members import Member
+from ciwait.release.recorder import flag_value
 from ciwait.rules.wait.assess import query_for
 
 _TO_FIND = 60  # at least, since `--timeout 0` still looks once
@@ -44,6 +45,7 @@ class DeployedRelease(Goal):
         self._release, self._clusters, self._plan = release, clusters, plan
         self._options, self._deploy = release.options, release.deploy
         self._cluster_of: dict[Call, Cluster] = {}
+        self._searched: set[Call] = set()  # for secrets
         self._readers: dict[Cluster, Life] = {}
         self._observers: list[Life] | None = None
         self._is_watching = False
@@ -81,6 +83,9 @@ class DeployedRelease(Goal):
     def _take_the_calls(self, look: Look) -> None:
         recorded: dict[Cluster, list[Member]] = {}
         for call in self._deploy.calls:
+            if call not in self._searched:
+                self._searched.add(call)
+                look.hide(secrets_among(call.arguments, call.environ))
             if call not in self._cluster_of and (server := call.server):
                 named = next(iter(self._options.contexts), None)
                 self._cluster_of[call] = self._clusters.of_call(call, server, named)

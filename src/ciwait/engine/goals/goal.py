@@ -13,9 +13,8 @@ from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.errors import ApiError, ClusterError, status_of
 from ciwait.model.kinds import Query
-from ciwait.model.plan import Wait
+from ciwait.model.plan import SecretValues, Wait
 from ciwait.model.records import Detail
-from ciwait.model.secrets import SecretValues
 from ciwait.rules.scene import Scene
 
 

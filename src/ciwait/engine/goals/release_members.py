@@ -91,6 +91,8 @@ class ReleaseMembers(Goal):
         there = [*(found or ()), *(snapshot.departed(query) if found is not None and kind else ())]
         own = [obj for obj in there if is_the_member(obj, member, look.scene.started)]
         for obj in own:
+            if kind == SECRET:
+                snapshot.hide_secret(obj.namespace, obj.name, obj.version)
             yield blank, obj
             yield from _releasers_of(obj, look)
         is_certain = not member.only_if_of or found is None

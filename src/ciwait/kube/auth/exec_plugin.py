@@ -20,7 +20,9 @@ from ciwait.kube.auth.plugin_process import Child
 from ciwait.kube.auth.stored import bearer
 from ciwait.kube.http.credentials import Credential, CredentialSource
 from ciwait.kube.http.failures import NO_PLUGIN, advice
-from ciwait.kube.http.redaction import Redactor, secrets_among
+from ciwait.masking.mask import Mask
+from ciwait.masking.shapes import looks_random
+from ciwait.masking.values import secrets_among
 from ciwait.model.errors import BadValue, ClusterError, CredentialsError, Unreachable
 from ciwait.model.shapes import Json, as_map, as_text, as_time
 
@@ -40,11 +42,9 @@ class RenewalFailed(Unreachable, CredentialsError):
 class ExecPlugin(CredentialSource):
     _any_failure_may_pass = True  # an exit code does not tell an outage from a refusal
 
-    def __init__(
-        self, user: Entry, cluster: Entry, environ: Mapping[str, str], redactor: Redactor
-    ) -> None:
+    def __init__(self, user: Entry, cluster: Entry, environ: Mapping[str, str], mask: Mask) -> None:
         spec = user.child("exec")
-        self._user, self._redactor = user, redactor
+        self._user, self._mask = user, mask
         self._command, self._arguments = spec.text("command"), spec.texts("args")
         self._version, self._install_hint = spec.text("apiVersion"), spec.text("installHint")
         # Flags that were written into `command` by mistake may hold a secret.
@@ -59,7 +59,8 @@ class ExecPlugin(CredentialSource):
         self._environ = {**environ, **own, "KUBERNETES_EXEC_INFO": json.dumps(info)}
         self._job_environ = environ  # its PATH counts, not the plugin's own
         self._timeout = _timeout(environ)
-        self._given = list(secrets_among(self._arguments, own, environ))
+        self._secrets = secrets_among(self._arguments, {**environ, **own})
+        self._passed_to_it = [v for v in (*own.values(), *self._arguments) if _may_be_a_token(v)]
         self._lock = threading.Lock()
         self._running: Child | None = None
         self._closed = threading.Event()
@@ -168,9 +169,9 @@ class ExecPlugin(CredentialSource):
 
     def _quote(self, child: Child) -> str:
         """Its stderr's last lines. They are cleaned first, as cutting could split a secret."""
-        own = Redactor()
-        own.remember(*self._given, *_printed_secrets(child.stdout))
-        lines = self._redactor.clean(own.clean(child.stderr)).strip().splitlines()[-_SHOWN_LINES:]
+        own = Mask(self._secrets)
+        own.remember(*self._passed_to_it, *_printed_secrets(child.stdout))
+        lines = self._mask.clean(own.clean(child.stderr)).strip().splitlines()[-_SHOWN_LINES:]
         return ":\n" + "\n".join(line[:_SHOWN_WIDTH] for line in lines) if lines else ""
 
 
@@ -215,6 +216,10 @@ def _parse(output: str) -> Json:
     with suppress(BadValue):
         return as_map(parse_document(output))
     return {}
+
+
+def _may_be_a_token(value: str) -> bool:
+    return looks_random(value) and not value.startswith(("-", "/"))
 
 
 def _printed_secrets(output: str) -> list[str]:

@@ -7,7 +7,7 @@ from ciwait.kube.auth.kubeconfig import Entry
 from ciwait.kube.auth.oidc import ask_issuer
 from ciwait.kube.auth.stored import bearer
 from ciwait.kube.http.credentials import Credential, CredentialSource, token_expiry
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import CredentialsError
 from ciwait.model.shapes import as_text
 
@@ -17,17 +17,17 @@ _EARLY = 60  # seconds before its expiry at which a token is renewed
 
 
 class GitHubOidc(CredentialSource):
-    def __init__(self, audience: str, environ: Mapping[str, str], redactor: Redactor) -> None:
+    def __init__(self, audience: str, environ: Mapping[str, str], mask: Mask) -> None:
         if not offers_identity(environ):
             raise CredentialsError(
                 f"--github-oidc needs {_URL} and {_TOKEN}, which GitHub Actions sets in a job "
                 "that has `permissions: {id-token: write}`"
             )
         self.description = f'the job\'s GitHub identity token for the audience "{audience}"'
-        self._audience, self._environ, self._redactor = audience, environ, redactor
+        self._audience, self._environ, self._mask = audience, environ, mask
 
     def fetch(self) -> Credential:
-        token = identity_token(self._audience, self._environ, self._redactor)
+        token = identity_token(self._audience, self._environ, self._mask)
         expires = token_expiry(token)
         return Credential(
             bearer(token, _SERVICE, "its token"), expires=expires - _EARLY if expires else None
@@ -38,14 +38,14 @@ def offers_identity(environ: Mapping[str, str]) -> bool:
     return bool(environ.get(_URL) and environ.get(_TOKEN))
 
 
-def identity_token(audience: str, environ: Mapping[str, str], redactor: Redactor) -> str:
-    redactor.remember(environ[_TOKEN])
+def identity_token(audience: str, environ: Mapping[str, str], mask: Mask) -> str:
+    mask.remember(environ[_TOKEN])
     separator = "&" if "?" in environ[_URL] else "?"
     url = f"{environ[_URL]}{separator}audience={quote(audience, safe='', errors='replace')}"
     authorization = bearer(environ[_TOKEN], _SERVICE, _TOKEN)
     issuer = Entry(_SERVICE.place, {"server": url})
-    status, answer = ask_issuer(issuer, {}, authorization, environ, redactor)
+    status, answer = ask_issuer(issuer, {}, authorization, environ, mask)
     if status != 200 or not (token := as_text(answer.get("value"))):
-        reason = redactor.clean(as_text(answer.get("message")))[:200] or "no reason given"
+        reason = mask.clean(as_text(answer.get("message")))[:200] or "no reason given"
         raise _SERVICE.error(f"it gave no token ({status}, {reason})")
     return token

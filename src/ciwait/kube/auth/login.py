@@ -14,8 +14,8 @@ from ciwait.kube.http.credentials import CredentialSource
 from ciwait.kube.http.endpoint import Endpoint, basic
 from ciwait.kube.http.failures import NO_FILE, advice
 from ciwait.kube.http.proxy import Address
-from ciwait.kube.http.redaction import Redactor
 from ciwait.kube.http.transport import Transport
+from ciwait.masking.mask import Mask
 from ciwait.model.plan import Connection
 
 _STORED_KEYS = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
@@ -26,7 +26,7 @@ def connect(connection: Connection, context: str | None, environ: Mapping[str, s
     """Reads the configuration and checks it. Uses no network and runs no plugin."""
     try:
         profile = choose_profile(connection, context, environ)
-        endpoint = endpoint_of(profile.cluster, profile.user, environ, Redactor())
+        endpoint = endpoint_of(profile.cluster, profile.user, environ, Mask())
         headers = _impersonation_headers(profile.user)
         source = _choose_source(profile.user, profile.cluster, endpoint)
         return Transport(endpoint, source, headers, profile.context, profile.namespace)
@@ -40,13 +40,13 @@ def _choose_source(user: Entry, cluster: Entry, endpoint: Endpoint) -> Credentia
         return _anonymous("no credentials, since none are sent over plain http")
     authorization = _authorization(user, endpoint.address)
     if audience := user.text(GITHUB_OIDC):
-        return GitHubOidc(audience, endpoint.environ, endpoint.redactor)
+        return GitHubOidc(audience, endpoint.environ, endpoint.mask)
     if user.has("auth-provider") and not user.has("token", "tokenFile"):
         name = user.child("auth-provider").text("name")
         if name != "oidc":
             plugin = _SUCCESSORS.get(name, "an exec plugin")
             raise user.error(f"oidc is the only auth-provider that kubectl still has: use {plugin}")
-        return Oidc(user, endpoint.environ, endpoint.redactor)
+        return Oidc(user, endpoint.environ, endpoint.mask)
     if user.has("exec") and not user.has(*_STORED_KEYS):
         return _plugin(user, cluster, endpoint)
     if user.has(*_STORED_KEYS) or authorization:
@@ -86,8 +86,8 @@ def _plugin(user: Entry, cluster: Entry, endpoint: Endpoint) -> CredentialSource
     spec, environ = user.child("exec"), endpoint.environ
     cloud = cloud_of(spec.text("command"), spec.texts("args"))
     if cloud and not find_program(spec.text("command"), environ):
-        return BuiltInLogin(cloud, user, cluster, environ, endpoint.redactor)
-    return ExecPlugin(user, cluster, environ, endpoint.redactor)
+        return BuiltInLogin(cloud, user, cluster, environ, endpoint.mask)
+    return ExecPlugin(user, cluster, environ, endpoint.mask)
 
 
 def _anonymous(description: str) -> CredentialSource:

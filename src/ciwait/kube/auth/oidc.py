@@ -16,7 +16,7 @@ from ciwait.kube.auth.stored import bearer, read_client_certificate
 from ciwait.kube.http.credentials import Credential, CredentialSource, token_expiry
 from ciwait.kube.http.endpoint import basic
 from ciwait.kube.http.failures import NETWORK_ERRORS, explain_failure
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import Unreachable
 from ciwait.model.shapes import Json, as_map, as_text
 
@@ -26,13 +26,13 @@ _LARGEST_ANSWER = 1 << 20
 
 
 class Oidc(CredentialSource):
-    def __init__(self, user: Entry, environ: Mapping[str, str], redactor: Redactor) -> None:
+    def __init__(self, user: Entry, environ: Mapping[str, str], mask: Mask) -> None:
         self.description = f"the OIDC token of {user.place}"
-        self._user, self._environ, self._redactor = user, environ, redactor
+        self._user, self._environ, self._mask = user, environ, mask
         self._config = config = user.child("auth-provider").child("config")
         self._unused_token = config.text("id-token")
         self._token, self._refresh_token = self._unused_token, config.text("refresh-token")
-        redactor.remember(self._token, self._refresh_token, config.text("client-secret"))
+        mask.remember(self._token, self._refresh_token, config.text("client-secret"))
         if not (self._token or self._refresh_token):
             raise user.error("the oidc auth-provider has no id-token and no refresh-token")
 
@@ -55,17 +55,17 @@ class Oidc(CredentialSource):
             form |= {"client_id": client} | ({"client_secret": secret} if secret else {})
             status, answer = self._ask(url, form)
         if status != 200 or not answer.get("id_token"):
-            reason = self._redactor.clean(as_text(answer.get("error")))[:100] or "no id_token"
+            reason = self._mask.clean(as_text(answer.get("error")))[:100] or "no id_token"
             raise self._user.error(f"its OIDC issuer did not renew the token ({status}, {reason})")
         self._token = as_text(answer["id_token"])
         self._refresh_token = as_text(answer.get("refresh_token")) or self._refresh_token
-        self._redactor.remember(self._refresh_token)
+        self._mask.remember(self._refresh_token)
 
     def _ask(self, url: str, form: dict[str, str], authorization: str = "") -> tuple[int, Json]:
         keys = ("certificate-authority", "certificate-authority-data")
         settings = {key: self._config.text(f"idp-{key}") for key in keys} | {"server": url}
         issuer = Entry(f"the OIDC issuer of {self._user.place}", settings)
-        return ask_issuer(issuer, form, authorization, self._environ, self._redactor)
+        return ask_issuer(issuer, form, authorization, self._environ, self._mask)
 
 
 def _expiry(token: str) -> float:
@@ -78,10 +78,10 @@ def ask_issuer(
     form: Mapping[str, str],
     authorization: str,
     environ: Mapping[str, str],
-    redactor: Redactor,
+    mask: Mask,
 ) -> tuple[int, Json]:
     """`issuer` has a cluster's keys, and its `server` is the URL. With a form, it is a POST."""
-    endpoint = endpoint_of(issuer, Entry(issuer.place), environ, redactor)
+    endpoint = endpoint_of(issuer, Entry(issuer.place), environ, mask)
     headers = {"Content-Type": "application/x-www-form-urlencoded"} if form else {}
     if authorization:
         headers["Authorization"] = authorization

@@ -12,7 +12,7 @@ from kubernetes.config.incluster_config import InClusterConfigLoader
 from ciwait.kube.auth.kubeconfig import Entry, Kubeconfig, load_kubeconfig
 from ciwait.kube.http.endpoint import Endpoint
 from ciwait.kube.http.proxy import Address, choose_proxy, is_host, parse_address
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import CredentialsError
 from ciwait.model.plan import Connection
 from ciwait.model.shapes import Json
@@ -154,9 +154,7 @@ def _changed(entry: Entry, changes: Json) -> Entry:
     return Entry(_UNSET.place, changes) if changes else entry
 
 
-def endpoint_of(
-    cluster: Entry, user: Entry, environ: Mapping[str, str], redactor: Redactor
-) -> Endpoint:
+def endpoint_of(cluster: Entry, user: Entry, environ: Mapping[str, str], mask: Mask) -> Endpoint:
     address = _server(cluster, user)
     proxy = choose_proxy(address, cluster.text("proxy-url"), environ)
     authority = cluster.content("certificate-authority") if address.scheme == "https" else b""
@@ -165,14 +163,14 @@ def endpoint_of(
         raise cluster.error("tls-server-name is not a host name")
     if authority and not verify:
         raise cluster.error("insecure-skip-tls-verify contradicts its certificate authority")
-    redactor.remember(user.text("token"), user.text("password"), address.password)
-    redactor.remember(proxy.password or proxy.username if proxy else "")
+    mask.remember(user.text("token"), user.text("password"), address.password)
+    mask.remember(proxy.password or proxy.username if proxy else "")
     compress = not cluster.flag("disable-compression")
     return Endpoint(
         cluster.place,
         address,
         environ,
-        redactor,
+        mask,
         proxy,
         authority,
         verify,

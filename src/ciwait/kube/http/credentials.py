@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import ClusterError
 from ciwait.model.shapes import as_number, dig
 
@@ -37,9 +37,9 @@ class CredentialSource(ABC):
 
 
 class Credentials:
-    def __init__(self, source: CredentialSource, redactor: Redactor) -> None:
+    def __init__(self, source: CredentialSource, mask: Mask) -> None:
         self.source = source
-        self._redactor = redactor
+        self._mask = mask
         self._lock = threading.Lock()
         self._current: Credential | None = None
         self._expires: float | None = None
@@ -60,7 +60,7 @@ class Credentials:
             except ClusterError as error:
                 self._failure = error
                 raise
-            self._redactor.remember(
+            self._mask.remember(
                 fresh.authorization.partition(" ")[2], fresh.key.decode(errors="replace")
             )
             # Expired on arrival means that this machine's clock is ahead: let the server judge.

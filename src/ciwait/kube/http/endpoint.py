@@ -11,7 +11,7 @@ from kubernetes.client.rest import RESTClientObject
 from ciwait.kube.http import tls
 from ciwait.kube.http.credentials import Credential
 from ciwait.kube.http.proxy import Address
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import CredentialsError
 
 _POOL_SIZE = 24  # idle connections kept; any number may be in use
@@ -22,7 +22,7 @@ class Endpoint:
     place: str  # where it was configured, for errors
     address: Address
     environ: Mapping[str, str] = field(repr=False)
-    redactor: Redactor
+    mask: Mask
     proxy: Address | None = None
     authority: bytes = b""
     verify: bool = True
@@ -62,7 +62,7 @@ class Endpoint:
             settings.proxy = f"{scheme}://{host}:{proxy.port}"
             if scheme != "socks5h" and (proxy.username or proxy.password):
                 login = basic(proxy.username, proxy.password)
-                self.redactor.remember(login.partition(" ")[2])
+                self.mask.remember(login.partition(" ")[2])
                 settings.proxy_headers = {"Proxy-Authorization": login}
             if scheme == "https":
                 settings.proxy_ssl_context = context = self._context(Credential())

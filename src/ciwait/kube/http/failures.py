@@ -15,7 +15,7 @@ import urllib3
 from kubernetes.client.exceptions import ApiException
 
 from ciwait.kube.http.endpoint import Endpoint
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import ApiError, ClusterError, CredentialsError, Unreachable
 from ciwait.model.shapes import as_map, as_number, as_text, dig
 
@@ -55,12 +55,12 @@ def explain_failure(error: BaseException, endpoint: Endpoint, timeout: float) ->
     )
     for cause in causes:
         if problem := _lasting_problem(cause, endpoint):
-            return CredentialsError(endpoint.redactor.clean(f"cannot use {route}: {problem}"))
+            return CredentialsError(endpoint.mask.clean(f"cannot use {route}: {problem}"))
     reason = reason_for(error, timeout)
     refused = any(isinstance(cause, ConnectionRefusedError) for cause in causes)
     if refused and (endpoint.proxy or endpoint.address).is_this_machine:
         reason += advice(LOOPBACK, endpoint.environ)
-    return Unreachable(f"{route}: {endpoint.redactor.clean(reason)[:_LONGEST_MESSAGE]}")
+    return Unreachable(f"{route}: {endpoint.mask.clean(reason)[:_LONGEST_MESSAGE]}")
 
 
 def reason_for(error: BaseException, timeout: float) -> str:
@@ -70,9 +70,7 @@ def reason_for(error: BaseException, timeout: float) -> str:
     return reason
 
 
-def explain_status(
-    status: int, headers: Mapping[str, str], body: bytes, redactor: Redactor
-) -> ApiError:
+def explain_status(status: int, headers: Mapping[str, str], body: bytes, mask: Mask) -> ApiError:
     text = body.decode(errors="replace")
     details = {}
     with suppress(ValueError, RecursionError):
@@ -85,7 +83,7 @@ def explain_status(
     elif text.lstrip().startswith("<"):  # a load balancer's page
         title = re.search(r"<title>([^<]*)", text, re.IGNORECASE)
         text = title[1] if title else ""
-    message = " ".join(redactor.clean(text).split())[:_LONGEST_MESSAGE]
+    message = " ".join(mask.clean(text).split())[:_LONGEST_MESSAGE]
     delay = _retry_after(headers)
     if delay is None:
         delay = as_number(dig(details, "details", "retryAfterSeconds"))

@@ -88,7 +88,7 @@ class Transport:
     ) -> None:
         self.context = context  # empty for a pod's service account, or for flags alone
         self.namespace, self.server = namespace, endpoint.address.url
-        self._endpoint, self._credentials = endpoint, Credentials(source, endpoint.redactor)
+        self._endpoint, self._credentials = endpoint, Credentials(source, endpoint.mask)
         self._headers = [("User-Agent", f"ciwait/{__version__}"), *headers]
         self._lock = threading.Lock()
         self._closed = False
@@ -240,7 +240,7 @@ class Transport:
         response.close()
         if response.status == 407:
             raise CredentialsError(f"the proxy to {self.server} wants a valid user and password")
-        raise explain_status(response.status, response.headers, body, self._endpoint.redactor)
+        raise explain_status(response.status, response.headers, body, self._endpoint.mask)
 
     def _client_for(self, credential: Credential) -> RESTClientObject:
         with self._lock:

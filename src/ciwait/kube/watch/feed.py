@@ -1,9 +1,11 @@
 """Keeps one query up to date: a paged list and then a watch, or polling."""
 
 import time
+from dataclasses import dataclass
+from itertools import count
 
 from ciwait.kube.http.transport import ResponseStream
-from ciwait.kube.watch.client import WATCH_SECONDS, changes
+from ciwait.kube.watch.client import WATCH_SECONDS, Client, changes
 from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Changed, Loaded, Polling, Resumed, Verbs, Watching
 from ciwait.model.errors import (
@@ -210,3 +212,25 @@ class SilenceGuard:
             if isinstance(error, Unreachable):
                 self.failure = error
         return False
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """Reads a query once."""
+
+    query: Query
+
+    def run(self, reader: Reader) -> None:
+        began = reader.client.now()
+        reader.post(Loaded(self._objects(reader.client), began))
+
+    def _objects(self, client: Client) -> list[Obj]:
+        if self.query.name:
+            return list(filter(None, [client.get(self.query)]))
+        pages = count(1)
+
+        def stop_after_one_page() -> None:
+            if next(pages) > 1:
+                raise ClusterError(f"too many {self.query.kind.plural}")
+
+        return client.list(self.query, {}, stop_after_one_page)[0]

@@ -1,6 +1,5 @@
 """Chooses a log's errors and its end, and marks what is left out."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -15,6 +14,7 @@ from ciwait.logs.excerpt.folding import (
     shape,
 )
 from ciwait.logs.excerpt.structured import unpacked
+from ciwait.masking.specs import without_dumps
 from ciwait.model.questions import UNREAD
 from ciwait.model.text import LONGEST_UNMASKED, clip, without_terminal_codes
 
@@ -22,8 +22,6 @@ _USUAL, _MOST = 20, 36  # lines, without and with errors further up
 _OF_THE_END = 6  # pieces
 _AFTER_AN_ERROR = 2  # pieces, since a message can go on
 _OF_A_COMMAND = 12  # lines
-# kubectl and the API server print whole patches and objects, a Secret's included.
-_DUMP = re.compile(r"(?:&?[\w.]*\{|map\[).*[}\]]")
 _NEAR_THE_END = 5  # lines; stdout and stderr interleave
 
 
@@ -114,6 +112,6 @@ def _with_gaps_marked(pieces: list[Piece], kept: set[int]) -> Iterator[str]:
 
 def last_errors(stderr: str, *, is_mixed: bool = False) -> tuple[str, ...]:
     """Of a program that failed. `is_mixed`: its stdout is in there too, so only errors are kept."""
-    lines = [_DUMP.sub("{…}", line) for line in without_terminal_codes(stderr).splitlines()]
+    lines = [without_dumps(line) for line in without_terminal_codes(stderr).splitlines()]
     last = [line for line in lines if line.strip()][-_MOST:]
     return tuple(line for line in last if not is_mixed or gravity(line))[-_OF_A_COMMAND:]

@@ -3,22 +3,24 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from http import HTTPStatus
 from typing import NamedTuple
 
 from ciwait.expr.evaluation import evaluate_path, values_at
 from ciwait.expr.jsonpath import parse_jsonpath
 from ciwait.expr.wording import shorten, show
+from ciwait.masking.mask import Mask
+from ciwait.masking.shapes import without_query_values
+from ciwait.masking.values import known
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import SECRET, Kind
 from ciwait.model.plan import Wait
-from ciwait.model.questions import Answer, without_private_parameters
+from ciwait.model.questions import Answer
 from ciwait.model.records import Detail
 from ciwait.rules.app_checks.requests import AppRequest
 
-_HIDDEN = "[redacted]"
-_SHORTEST_SECRET = 4  # hiding anything shorter would spoil the text and give the value away
 _SHOWN_LINES, _SHOWN_CHARACTERS = 10, 1000
 _ON_LOOPBACK = "the app listens on 127.0.0.1 only, where no other pod can reach it"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -83,7 +85,7 @@ def exchange_of(verdict: AnswerVerdict) -> Iterator[Detail]:
     elif answer.status:
         status = f"{answer.status} {_PHRASES.get(answer.status, '')}".strip()
         if answer.location:
-            target = shorten(without_private_parameters(_hidden(answer.location, request)))
+            target = shorten(without_query_values(_hidden(answer.location, request)))
             status += f", to {re.sub(r'//[^/]*@', '//', target)}; set status to accept a redirect"
         body = shorten(_hidden(answer.body, request).strip(), _SHOWN_CHARACTERS)
         lines = [line for line in body.splitlines() if line.strip()][:_SHOWN_LINES]
@@ -108,10 +110,12 @@ def _without_secrets(value: object, request: AppRequest) -> object:
 
 
 def _hidden(text: str, request: AppRequest) -> str:
-    for secret in sorted(request.secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, _HIDDEN).replace(json.dumps(secret)[1:-1], _HIDDEN)
-    return text
+    return _mask_for(request.secrets).without_values(text)
+
+
+@lru_cache(maxsize=64)
+def _mask_for(secrets: tuple[str, ...]) -> Mask:
+    return Mask(known(*secrets))
 
 
 def values_seen(assessment: Assessment, wait: Wait, kind: Kind | None) -> tuple[object, ...]:

@@ -5,20 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from ciwait.masking.shapes import private_parameters, without_query_values
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import HttpCheck, Url, Wait
 from ciwait.model.pods import Pod, Port
-from ciwait.model.questions import (
-    Answer,
-    Get,
-    LogScan,
-    Question,
-    Route,
-    private_parameters,
-    without_private_parameters,
-)
+from ciwait.model.questions import Answer, Get, LogScan, Question, Route
 from ciwait.model.shapes import Json, as_count, as_maps, as_text
 from ciwait.model.text import some
 from ciwait.rules.scene import Scene, Stretch
@@ -40,7 +33,7 @@ class AppRequest(NamedTuple):
 
     @property
     def url(self) -> str:
-        return without_private_parameters(self.get.url)
+        return without_query_values(self.get.url)
 
     @property
     def brief(self) -> str:

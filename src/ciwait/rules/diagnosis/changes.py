@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
 from ciwait.expr.selectors import selector_from_spec
+from ciwait.model.config_references import config_references, data_written
 from ciwait.model.kinds import (
     CONTROLLER_REVISION,
     DAEMON_SET,
@@ -22,7 +23,6 @@ from ciwait.rules.diagnosis.case import AboutWait, Lookups
 from ciwait.rules.diagnosis.template_diff import Difference, differences
 from ciwait.rules.pods.revisions import REVISION, REVISION_HASH, children, selected_pods
 from ciwait.rules.scene import Scene
-from ciwait.rules.wiring.config_references import config_references, data_written
 
 _SETTLED = 60  # a crash loop's pod can be ready between two deaths
 _RECENT = 3600  # an older revision has run for a while, so its changes are unlikely to be at fault

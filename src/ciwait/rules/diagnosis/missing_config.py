@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
+from ciwait.model.config_references import DATA_FIELDS, config_references
 from ciwait.model.kinds import CLAIM, SERVICE_ACCOUNT, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
@@ -12,7 +13,6 @@ from ciwait.model.shapes import as_map, as_maps, as_text, dig
 from ciwait.model.text import similar, some
 from ciwait.rules.diagnosis.case import AboutFault
 from ciwait.rules.diagnosis.pod_spec import spec_of
-from ciwait.rules.wiring.config_references import DATA_FIELDS, config_references
 
 _FEW = 8
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ciwait.masking.specs import shown_words
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import POD, Query
 from ciwait.model.objects import containers_of
@@ -58,7 +59,8 @@ def _request(probe: Json) -> str:
         if key in probe:
             return f"{name} on port {as_text(as_map(probe[key]).get('port'))}"
     # Its arguments may hold a password, and its output is quoted already.
-    return f"runs {''.join(words_of(as_map(probe.get('exec')).get('command'))[:1])}"
+    program = words_of(as_map(probe.get("exec")).get("command"))[:1]
+    return f"runs {''.join(shown_words(program, begins_with_a_program=True))}"
 
 
 def _timing(probe: Json) -> str:

@@ -59,7 +59,7 @@ def _placement(spec: Json) -> Iterator[str]:
     for key, value in as_map(spec.get("nodeSelector")).items():
         yield f"nodeSelector {key}={as_text(value)}"
     for each in _node_expressions(spec):
-        values = dict(settings(each))
+        values = {path: setting.shown for path, setting in settings(each, ("affinity",))}
         words = (values.get(key) for key in ("key", "operator", "values"))
         yield f"nodeAffinity {' '.join(filter(None, words))}"
     for name in ("podAffinity", "podAntiAffinity"):
@@ -74,7 +74,7 @@ def _placement(spec: Json) -> Iterator[str]:
 
 
 def _spelt_out(value: Json) -> str:
-    return ", ".join(f"{path} {text}" for path, text in settings(value))
+    return ", ".join(f"{path} {each.shown}" for path, each in settings(value, ("affinity",)))
 
 
 def _node_expressions(spec: Json) -> list[Json]:

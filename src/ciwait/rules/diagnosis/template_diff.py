@@ -1,10 +1,11 @@
 """How two pod templates differ, without any value that may be a secret."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import NamedTuple
 
+from ciwait.masking.specs import LEFT_OUT, shown_value, shown_words
 from ciwait.model.objects import containers_of
 from ciwait.model.shapes import Json, as_map, as_maps, as_text, dig
 from ciwait.model.text import some
@@ -23,7 +24,6 @@ _DEFAULTS = {
     "protocol": "TCP",
     "defaultMode": "420",
 }
-_SECRET_FLAG = re.compile(r"-(?:a|p|[\w.-]*(?:pass|password|secret|token|key))", re.IGNORECASE)
 
 
 class Difference(NamedTuple):
@@ -44,7 +44,14 @@ def differences(old: Json, new: Json) -> Iterator[Difference]:
     yield from _fields(_rest(old), _rest(new))
 
 
-def settings(value: object, path: str = "") -> Iterator[tuple[str, str]]:
+class _Setting(NamedTuple):
+    value: object
+    shown: str
+
+
+def settings(
+    value: object, fields: tuple[str, ...], path: str = ""
+) -> Iterator[tuple[str, _Setting]]:
     """Each scalar with its path. A list's items go by their names, where they have them."""
     if isinstance(value, list) and as_maps(value):
         keys = [as_text(item.get("name")) for item in as_maps(value)]
@@ -52,27 +59,26 @@ def settings(value: object, path: str = "") -> Iterator[tuple[str, str]]:
         for index, (key, item) in enumerate(zip(keys, as_maps(value), strict=True)):
             unnamed = {k: v for k, v in item.items() if v != key} if is_named else item
             label = key if is_named else str(index) if len(keys) > 1 else ""
-            yield from settings(unnamed, _joined(path, label))
+            yield from settings(unnamed, fields, _joined(path, label))
     elif isinstance(value, dict):
         if not value and path:
-            yield path, ""
+            yield path, _Setting("", "")
         for key, item in value.items():
-            if key != "httpHeaders":
-                yield from settings(item, _joined(path, key))
+            yield from settings(item, (*fields, key), _joined(path, key))
+    elif isinstance(value, list) and fields[-1] == "command":
+        yield (
+            path,
+            _Setting(value, _short(shown_words(words_of(value), begins_with_a_program=True))),
+        )
     elif isinstance(value, list):
-        yield path, " ".join(words_of(value))
+        yield path, _Setting(value, _short([shown_value(fields, item) for item in value]))
     elif value is not None:
-        yield path, as_text(value).lower() if isinstance(value, bool) else as_text(value)
+        yield path, _Setting(value, shown_value(fields, value))
 
 
 def words_of(command: object) -> list[str]:
     words = " ".join(map(as_text, command if isinstance(command, list) else ())).split()
-    return [
-        "[redacted]"
-        if _SECRET_FLAG.fullmatch(before) and not word.startswith(("-", "/", "$"))
-        else word
-        for before, word in zip(["", *words], words[:_MOST_WORDS], strict=False)
-    ]
+    return words[:_MOST_WORDS]
 
 
 def _joined(path: str, key: str) -> str:
@@ -96,20 +102,20 @@ def _fields(old: Json, new: Json) -> Iterator[Difference]:
     for field in sorted(old | new, key=lambda field: field != "image"):
         before, after = old.get(field), new.get(field)
         if before != after and (before or after):
-            parts = list(_COMPARED_BY.get(field, _by_setting)(before, after))
+            parts = list(_COMPARED_BY.get(field, _by_setting)(field, before, after))
             yield Difference(field, some(parts, _MOST_PARTS) or "changed")
 
 
-def _by_setting(old: object, new: object) -> Iterator[str]:
-    before, after = dict(settings(old)), dict(settings(new))
+def _by_setting(field: str, old: object, new: object) -> Iterator[str]:
+    before, after = dict(settings(old, (field,))), dict(settings(new, (field,)))
     for path in after | before:
         if path in before and path in after and before[path] != after[path]:
-            yield f"{path} {before[path]} -> {after[path]}".strip()
+            was, now = before[path].shown, after[path].shown
+            yield f"{path} {'changed' if was == now else f'{was} -> {now}'}".strip()
     for sign, these, others in (("-", before, after), ("+", after, before)):
         for path in (path for path in these if path not in others):
-            if _DEFAULTS.get(path.rpartition(".")[2]) == these[path]:
-                continue
-            yield " ".join(filter(None, (sign, path, these[path])))
+            if _DEFAULTS.get(path.rpartition(".")[2]) != these[path].shown:
+                yield " ".join(filter(None, (sign, path, these[path].shown)))
 
 
 def _by_name(before: Json, after: Json) -> Iterator[str]:
@@ -118,42 +124,49 @@ def _by_name(before: Json, after: Json) -> Iterator[str]:
     yield from (f"{name} changed" for name in after if before.get(name, after[name]) != after[name])
 
 
-def _annotations(old: object, new: object) -> Iterator[str]:
+def _annotations(field: str, old: object, new: object) -> Iterator[str]:
     return _by_name(as_map(old), as_map(new))
 
 
-def _env(old: object, new: object) -> Iterator[str]:
+def _env(field: str, old: object, new: object) -> Iterator[str]:
     before, after = ({as_text(v.get("name")): v for v in as_maps(env)} for env in (old, new))
     for name in [name for name in after if before.get(name, after[name]) != after[name]]:
         if "valueFrom" in before[name] and "valueFrom" in after[name]:  # places, and no values
             was, now = before.pop(name)["valueFrom"], after.pop(name)["valueFrom"]
-            yield from (f"{name} {part}" for part in _by_setting(was, now))
+            yield from (f"{name} {part}" for part in _by_setting("valueFrom", was, now))
     yield from _by_name(before, after)
 
 
-def _mounts(old: object, new: object) -> Iterator[str]:
+def _mounts(field: str, old: object, new: object) -> Iterator[str]:
     return _by_name(*(dict.fromkeys(map(_mount, as_maps(mounts))) for mounts in (old, new)))
 
 
 def _mount(mount: Json) -> str:
     place = f"{as_text(mount.get('name'))} at {as_text(mount.get('mountPath'))}"
-    rest = [f"{key} {text}" for key, text in settings(mount) if key not in ("name", "mountPath")]
+    rest = [
+        f"{k} {each.shown}" for k, each in settings(mount, ()) if k not in ("name", "mountPath")
+    ]
     return f"{place} ({', '.join(rest)})" if rest else place
 
 
-def _command(old: object, new: object) -> Iterator[str]:
-    before, after = words_of(old), words_of(new)
-    for step, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+def _command(field: str, old: object, new: object) -> Iterator[str]:
+    raw = words_of(old), words_of(new)
+    before, after = (shown_words(each, begins_with_a_program=field == "command") for each in raw)
+    for step, start, end, new_start, new_end in SequenceMatcher(None, *raw).get_opcodes():
         if step == "equal":
             continue
         # A value means little without its flag.
         flag = int(step == "replace" and start > 0 and before[start - 1].startswith("-"))
         was, now = _short(before[start - flag : end]), _short(after[new_start - flag : new_end])
-        yield {"replace": f"{was} -> {now}", "delete": f"- {was}", "insert": f"+ {now}"}[step]
+        replaced = (
+            f"{was} -> {now}" if was != now else f"{was} changed".removeprefix(f"{LEFT_OUT} ")
+        )
+        yield {"replace": replaced, "delete": f"- {was}", "insert": f"+ {now}"}[step]
 
 
-def _short(words: list[str]) -> str:
-    return " ".join(words[:_SHOWN_WORDS]) + (" …" if len(words) > _SHOWN_WORDS else "")
+def _short(shown: list[str]) -> str:
+    words = [word for word, _ in groupby(shown)]
+    return " ".join(words[:_SHOWN_WORDS]) + (f" {LEFT_OUT}" if len(words) > _SHOWN_WORDS else "")
 
 
 _COMPARED_BY = {

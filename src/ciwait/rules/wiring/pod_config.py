@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from math import inf
 
 from ciwait.model.assessment import Finding
+from ciwait.model.config_references import config_references, data_written
 from ciwait.model.kinds import CONFIG_MAP, SERVICE_ACCOUNT, Query
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_map, as_text, dig
 from ciwait.model.text import counted
 from ciwait.rules.scene import Scene
-from ciwait.rules.wiring.config_references import config_references, data_written
 from ciwait.rules.wiring.flaws import Flaw, Oddity, is_known_missing
 
 

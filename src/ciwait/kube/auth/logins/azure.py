@@ -9,7 +9,7 @@ import msal
 
 from ciwait.kube.auth.github_oidc import identity_token, offers_identity
 from ciwait.kube.auth.logins.protocol import PluginFlags, Token, WebSession, needs_plugin
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import CredentialsError
 from ciwait.model.shapes import Json, as_text
 
@@ -97,7 +97,7 @@ def _federated_token(settings: _Settings) -> str:
             ) from None
     if not offers_identity(os.environ):
         raise CredentialsError(_NO_PROOF)
-    return identity_token(_EXCHANGE_AUDIENCE, os.environ, Redactor())
+    return identity_token(_EXCHANGE_AUDIENCE, os.environ, Mask())
 
 
 def _as_managed_identity(settings: _Settings, server: str) -> Json:

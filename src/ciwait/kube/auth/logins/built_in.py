@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from ciwait.kube.auth.exec_plugin import ExecPlugin
 from ciwait.kube.auth.kubeconfig import Entry
 from ciwait.kube.auth.logins.protocol import TRY_AGAIN
-from ciwait.kube.http.redaction import Redactor
+from ciwait.masking.mask import Mask
 from ciwait.model.errors import ClusterError, Unreachable
 
 
@@ -55,9 +55,9 @@ class BuiltInLogin(ExecPlugin):
         user: Entry,
         cluster: Entry,
         environ: Mapping[str, str],
-        redactor: Redactor,
+        mask: Mask,
     ) -> None:
-        super().__init__(user, cluster, environ, redactor)
+        super().__init__(user, cluster, environ, mask)
         self._cloud, self._plugin_name = cloud, self._name
         self._name = f"built-in {cloud.service} login"
         self.description = f"the token from the {self._name} for {user.place}"

@@ -1,40 +1,39 @@
-"""Hides secrets in each record before any output sees it, and so before any text is cut."""
+"""Masks each record before any output sees it, and so before any text is cut."""
 
-import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus
 
+from ciwait.masking.mask import Mask
+from ciwait.masking.shapes import without_credentials
+from ciwait.model.plan import SecretValues
 from ciwait.model.records import Detail
-from ciwait.model.secrets import SecretValues
-from ciwait.model.text import clip, without_terminal_codes
-from ciwait.report.credential_shapes import HIDDEN, without_credentials
-from ciwait.report.text import LONGEST_LINE
+from ciwait.model.text import LONGEST_LINE, clip
 
 T = TypeVar("T")
 
 # Fields of a record. Any other is masked too, so a new field is safe from the start.
 _NAMES = frozenset(("name", "wait", "object_name", "namespace", "context", "pod", "container"))
 _QUOTATIONS = frozenset(("quoted", "lines"))
+_REFERENCE = re.compile(r"\b[A-Z]\w+/[\w.-]*\Z")  # as in Pod/db-0
+_LONGEST_NAME = 320
 _MOST_REMEMBERED = 10_000
 
 
-class Mask:
+class RecordMask:
     def __init__(self) -> None:
-        self._values: list[str] = []  # the longest first, since one may hold another
+        self._mask = Mask()
         self._names: set[str] = set()
         self._masked: dict[str, str] = {}  # thousands of waits say the same few things
 
     def hide(self, secrets: SecretValues) -> None:
-        values = {spelling for value in secrets.values for spelling in _spellings(value)}
-        self._values = sorted(values.union(self._values), key=len, reverse=True)
-        self._masked.clear()
+        if self._mask.hide(secrets):
+            self._masked.clear()
 
     def spare(self, names: Iterable[str]) -> None:
         """A Secret often holds a name, such as its database's host. Those stay readable."""
-        self._names.update(names)
+        self._names.update(name for name in names if "://" not in name)
 
     def record(self, record: T) -> T:
         masked: T = self._any(record)
@@ -42,32 +41,21 @@ class Mask:
 
     def quotation(self, text: str) -> str:
         """For what an app or the cluster wrote."""
-        return _through_colours(self._hide_in_quotation, text)
-
-    def _hide_in_quotation(self, text: str) -> str:
-        for value in self._values:
-            if value in text and self._is_in_a_name(value):
-                reference = rf"(\b[A-Z]\w+/[\w.-]+)|{re.escape(value)}"  # as in Pod/db-0
-                text = re.sub(reference, lambda match: match[1] or HIDDEN, text)
-            else:
-                text = text.replace(value, HIDDEN)
-        return without_credentials(text)
+        return self._mask.clean(text, self._is_in_a_reference)
 
     def _message(self, text: str) -> str:
         if text not in self._masked:
             if len(self._masked) > _MOST_REMEMBERED:
                 self._masked.clear()
-            self._masked[text] = _through_colours(self._hide_in_message, text)
+            self._masked[text] = self._mask.clean(text, self._is_in_a_name)
         return self._masked[text]
 
-    def _hide_in_message(self, text: str) -> str:
-        for value in self._values:
-            if value in text and not self._is_in_a_name(value):
-                text = text.replace(value, HIDDEN)
-        return without_credentials(text)
+    def _is_in_a_name(self, text: str, start: int, end: int) -> bool:
+        return any(text[start:end] in name for name in self._names)
 
-    def _is_in_a_name(self, value: str) -> bool:
-        return any(value in name for name in self._names)
+    def _is_in_a_reference(self, text: str, start: int, end: int) -> bool:
+        follows_a_kind = _REFERENCE.search(text[max(start - _LONGEST_NAME, 0) : start])
+        return bool(follows_a_kind) and self._is_in_a_name(text, start, end)
 
     def _any(self, value: Any) -> Any:
         if type(value) is str:
@@ -75,7 +63,7 @@ class Mask:
         if type(value) in (tuple, list):
             return type(value)(map(self._any, value))
         if isinstance(value, dict):
-            return {key: self._any(item) for key, item in value.items()}
+            return {self._any(key): self._any(item) for key, item in value.items()}
         if isinstance(value, Detail) and value.label == "next":  # a command, made of names
             return replace(value, text=without_credentials(value.text))
         if is_dataclass(value) and not isinstance(value, type):
@@ -88,9 +76,9 @@ class Mask:
             if not (value := getattr(record, name)):
                 continue
             if name in _NAMES:
-                self._names.add(value)
+                self.spare([value])
                 if "://" in value:  # a URL's wait is named after it, and it can hold a token
-                    changes[name] = without_credentials(value)
+                    changes[name] = self._message(value)
             elif name == "evidence":  # it is large, so it is masked as it is written
                 changes[name] = ()
             elif name in _QUOTATIONS:  # together, since a key spans lines
@@ -99,18 +87,3 @@ class Mask:
             elif (masked := self._any(value)) != value:
                 changes[name] = masked
         return replace(record, **changes) if changes else record
-
-
-def _through_colours(hide: Callable[[str], str], text: str) -> str:
-    """A colour code can stand inside a secret or after its label, and reports drop the code."""
-    if "\x1b" in text:
-        plain = without_terminal_codes(text)
-        if (hidden := hide(plain)) != plain:
-            return hidden
-    return hide(text)
-
-
-def _spellings(value: str) -> set[str]:
-    """As it is, inside JSON, and inside a URL."""
-    data = value.encode(errors="replace")
-    return {value, json.dumps(value)[1:-1], quote(data, safe=""), quote_plus(data)}

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ciwait.masking.records import RecordMask
+from ciwait.model.plan import SecretValues
 from ciwait.model.records import LogLines, Progress
-from ciwait.model.secrets import SecretValues
-from ciwait.report.masking import Mask
 from tests.report.samples import report, run, wait
 
 TOKEN = "ghp_x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
@@ -22,7 +22,7 @@ TOKEN = "ghp_x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
     ],
 )
 def test_a_colour_does_not_get_a_secret_past_the_mask(text, masked):
-    mask = Mask()
+    mask = RecordMask()
     mask.hide(SecretValues(frozenset(["correct-horse-battery"])))
     assert mask.record(LogLines(0, "web", "web-1", "app", (text,))).lines == (masked,)
     assert mask.record(Progress(0, "warning", "web", text)).message == masked
@@ -40,4 +40,4 @@ def test_a_token_in_a_url_is_hidden_in_the_waits_name(output):
 
 def test_a_selector_that_looks_like_a_credential_keeps_its_name():
     name = "Pod[secret=a1b2c3d4e5]"
-    assert Mask().record(wait(name)).name == name
+    assert RecordMask().record(wait(name)).name == name

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ciwait.report.credential_shapes import without_credentials
+from ciwait.masking.shapes import without_credentials
 
 RANDOM = "x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
 
@@ -32,6 +32,15 @@ RANDOM = "x7Kq2Lm9Zp4Rt8Vw1Bn6Yc3Hd5Jf0Gs2Ua7Ei"
         *(("using {}", prefix + RANDOM) for prefix in ("glpat-", "xoxb-", "sk-proj-")),
         ("-----BEGIN RSA PRIVATE KEY-----{}\n-----END RSA PRIVATE KEY-----", f"\n{RANDOM}\nab=="),
         ("-----BEGIN PRIVATE KEY-----{}\\n-----END PRIVATE KEY-----", f"\\n{RANDOM}\\nab=="),
+        *(
+            (f"{label}{{}}", "hunter")
+            for label in ("DB_PASS: ", "SECRET_KEY_BASE=", "ENCRYPTION_KEY=")
+        ),
+        ("Cookie: {}", "session=abc; theme=dark"),
+        ("cloning https://{}@git.example/shop", "hunter"),
+        ('Get "http://10.0.0.7:8080/h?key={}&full=1": refused', "hunter"),
+        ("started with --requirepass {} --port 80", RANDOM),
+        ("token={}", "abc123"),
         ("{}", (RANDOM * 2)[:64]),
         ("{}\r\n", (RANDOM * 2)[:64]),
     ],

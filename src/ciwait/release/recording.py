@@ -16,8 +16,8 @@ from queue import SimpleQueue
 import psutil
 
 from ciwait.model.shapes import Json
+from ciwait.release import recorder
 from ciwait.release.calls import ApiRequest, Call
-from ciwait.release.command import recorder
 
 _LONGEST_FOLDER = 70  # a socket's path has about 100 bytes
 # It leaves the PATH first, so that a wrapper which searches that cannot come back here.

@@ -96,7 +96,8 @@ def changes_the_cluster(tool: str, arguments: Sequence[str]) -> bool:
     if first not in CHANGING.get(tool, ()) or (tool != "helm" and second in _ONLY_READS):
         return False
     own = own_arguments(arguments)
-    return not any(_NOT_FOR_REAL.fullmatch(word) or _INTERACTIVE.fullmatch(word) for word in own)
+    is_interactive = tool != "helm" and any(map(_INTERACTIVE.fullmatch, own))
+    return not is_interactive and not any(map(_NOT_FOR_REAL.fullmatch, own))
 
 
 def relay(child: "subprocess.Popen[bytes]", pipes: dict[int, Callable[[bytes], object]]) -> None:

@@ -15,9 +15,9 @@ from signal import Signals
 
 import psutil
 
+from ciwait.release import recorder
 from ciwait.release.calls import Call
-from ciwait.release.command import recorder
-from ciwait.release.command.recording import Recording
+from ciwait.release.recording import Recording
 
 _STDOUT, _STDERR = 1, 2
 _LOOK_AGAIN = 0.1

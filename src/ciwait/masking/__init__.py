@@ -1,0 +1,1 @@
+"""The only code that knows what a secret looks like. Every output goes through it."""

@@ -1,1 +1,0 @@
-"""The process of `ciwait run`'s command, and the recording of its kubectl and Helm calls."""
