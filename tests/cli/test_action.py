@@ -70,11 +70,11 @@ def test_both_actions_and_the_docs_agree_on_inputs_and_outputs():
     assert {*RUNNER["inputs"], *written} <= set(re.findall(r"`(.*?)`", first_cells))
 
 
-def test_the_run_input_is_a_script_whose_namespace_is_read():
-    action = call({"run": "helm upgrade shop ./chart -n shop --help", "args": "--interrupt"})
+def test_the_run_input_is_a_script_that_the_timeout_input_does_not_limit():
+    action = call({"run": "./deploy.sh --help", "args": "--interrupt", "timeout": "1m"})
     plan = build_plan(parse_arguments(action.argv, {}).request, {}, io.BytesIO())
-    assert (plan.sweep.namespace, plan.command.interrupt) == ("shop", True)
-    assert action.argv[-2:] == ["-c", "helm upgrade shop ./chart -n shop --help"]
+    assert (plan.command.interrupt, action.limits_the_command) == (True, False)
+    assert action.argv[-2:] == ["-c", "./deploy.sh --help"]
 
 
 def test_no_input_is_pasted_into_a_script():

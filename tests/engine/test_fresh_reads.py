@@ -124,8 +124,8 @@ class TestATokenThatExpires:
     def test_a_hold_ends_on_the_word_of_a_living_watch(self, ciwait, cluster, site):
         site.apply(deployment("web", play=starts(after=40), probe=False))
         cluster.at(15, cluster.faults.expire_token)
-        run = ciwait("deploy/web").finish(0)
-        assert 45 <= run.seconds < 50
+        run = ciwait("deploy/web", within=120).finish(0)
+        assert 45 <= run.seconds < 110
         assert "lost contact" not in run.log
 
     def test_a_crash_still_fails(self, ciwait, cluster, site):
@@ -141,12 +141,13 @@ class TestATokenThatExpires:
         assert run.wait.diagnoses[0].cause == "credentials"
         assert "the token expired at noon" in run.log
 
-    def test_a_long_hold_does_not_end_on_watches_that_froze(self, ciwait, cluster, site, pods):
+    @pytest.mark.parametrize("flags", [(), ["--stable-for=30s"]])
+    def test_no_hold_ends_on_watches_that_froze(self, ciwait, cluster, site, pods, flags):
         pod = site.launch(deployment("web", play="ready"))
-        cluster.at(3, cluster.faults.expire_token)
-        cluster.at(4, cluster.faults.freeze)
-        cluster.at(12, pods.crash, pod, "out of luck")
-        run = ciwait("deploy/web", "--stable-for=30s", within=120).finish(4)
+        cluster.at(1, cluster.faults.expire_token)
+        cluster.at(2, cluster.faults.freeze)
+        cluster.at(3, pods.crash, pod, "out of luck")
+        run = ciwait("deploy/web", *flags, within=120).finish(4)
         assert run.wait.diagnoses[0].cause == "credentials"
 
     def test_a_long_hold_ends_at_the_next_bookmark(self, ciwait, cluster, site):
@@ -158,7 +159,7 @@ class TestATokenThatExpires:
         site.apply(deployment("web", play=starts(after=40), probe=False))
         cluster.at(40, cluster.faults.throttle)
         cluster.at(50, cluster.faults.expire_token)
-        run = ciwait("deploy/web").finish(0)
+        run = ciwait("deploy/web", within=120).finish(0)
         assert run.log.index("lost contact") < run.log.index("is back")
 
 

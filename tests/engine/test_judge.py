@@ -20,10 +20,11 @@ def sends_to(port):
 
 def once_expired(cluster, site, *objects):
     def steps():
-        yield 5
-        cluster.faults.expire_token()
         for obj in objects:
             site.apply(obj)
+        yield 0.5
+        cluster.faults.expire_token()
+        yield 5
 
     return deploying(steps)
 
@@ -34,7 +35,7 @@ def test_manifests_are_judged_by_the_watches_opened_at_the_start(ciwait, cluster
     for obj in objects:
         site.apply(obj)
     cluster.at(15, cluster.faults.expire_token)
-    assert ciwait("-f-", stdin=documents(*objects)).finish(code).seconds < 50
+    assert ciwait("-f-", stdin=documents(*objects), within=120).finish(code).seconds < 110
 
 
 @pytest.mark.parametrize(("port", "code"), [("http", 0), ("htpp", 1)])

@@ -7,10 +7,11 @@ from tests.support.manifests import deployment
 from tests.support.virtual.scripts import crashes, starts
 
 
-def test_what_pulumi_does_not_wait_for_cannot_fail_the_run(ciwait, site):
+def test_what_pulumi_does_not_wait_for_fails_the_run_only_if_it_is_named(ciwait, site):
     site.apply(deployment("web", play=starts(after=50)))
     site.apply(deployment("extra", play=crashes(), **annotated({"pulumi.com/skipAwait": "true"})))
-    assert ciwait("deploy/web", "deploy/extra").finish(0).waits["Deployment/web"].status == "passed"
+    assert ciwait("--all").finish(0).waits["Deployment/web"].status == "passed"
+    ciwait("deploy/extra", within=200).finish(1)
 
 
 @pytest.mark.parametrize("key", ["werf.io/log-regex-skip", "werf.io/log-regex-skip-for-app"])

@@ -109,7 +109,7 @@ class Run:
     def finish(self, code=None, timeout=None):
         """Wait for the end, and assert the exit code if one is given."""
         assert self.ends_within(timeout), f"still running after {timeout or PATIENCE}s:\n{self.log}"
-        assert "Traceback (most recent call last)" not in self.log, self.log
+        assert not re.search(r"^Traceback \(most|File .*/src/ciwait/", self.log, re.M), self.log
         assert code in (None, self.code), f"exit {self.code}, not {code}:\n{self.log}"
         print(self.log)  # pytest shows it if a later assertion fails
         return self

@@ -28,8 +28,7 @@ T = TypeVar("T")
 _OPTIONAL_PATIENCE, _PATIENCE_FOR_PROOF = 3, 15
 # A server sends a bookmark about once a minute, on every watch but those of events.
 _WATCH_IS_ALIVE = 75
-# What freezes one watch freezes them all, so any that spoke this recently vouches for the rest.
-_WATCHES_ARE_CURRENT = 10
+_BETWEEN_REFUSED_READS = 2
 
 
 class Listener(Protocol):
@@ -64,7 +63,6 @@ class Subscription(Generic[T]):
     def __init__(self, host: Host, read: Read, *, optional: bool = False) -> None:
         self.optional = optional
         self.needed_for_proof = False
-        self.needs_current_watch = False  # one that is merely alive will not do for a fresh read
         self.value: T | None = None
         self.loaded = False
         self.read_at = -inf  # the last complete read is at least this recent
@@ -76,6 +74,7 @@ class Subscription(Generic[T]):
         self.lost: ClusterError | None = None
         self.lost_at = inf
         self.refused: Exception | None = None
+        self.rejection: Exception | None = None  # of the credentials, so only its watch goes on
         self.denied_verbs: Verbs | None = None
         self.users: set[Listener] = set()
         self.waiters: set[Listener] = set()  # touched once, by the next news of any kind
@@ -138,7 +137,8 @@ class Subscription(Generic[T]):
                 self._change([change for change in update.changes if _is_for_good(*change)])
             self._held_back.append(update)
         elif attempt is self._next and self._has_only_its_watch(update, now):
-            self._turn_to_the_watch(attempt, update, now)
+            self.rejection = update.error if isinstance(update, Trouble | Refused) else None
+            self._rely_on_watch(attempt, now)
         elif not isinstance(update, Watching):
             self._apply(attempt, update, now)
 
@@ -151,22 +151,15 @@ class Subscription(Generic[T]):
         is_alive = self.optional or now - self._watch_heard_at < _WATCH_IS_ALIVE
         return credentials_rejected and is_open and is_alive
 
-    def _turn_to_the_watch(self, refused: _Attempt, update: Update, now: float) -> None:
-        is_current = now - self._host.watch_heard_at < _WATCHES_ARE_CURRENT
-        if is_current or self.optional or not self.needs_current_watch:
-            self._rely_on_watch(refused, now)
-        elif isinstance(update, Refused):  # a bookmark may yet come
-            self._begin_again()
-        else:
-            self._apply(refused, update, now)
-
     def _rely_on_watch(self, refused: _Attempt, now: float) -> None:
         refused.reading.stop()
         if self.lost:  # by that read, before it was refused
             self._apply(refused, Resumed(), now)
         self._next, self.on_last_try = None, False
-        self.read_at = self.heard_at = now
-        self.trusted = True
+        # What freezes one watch freezes them all, so the last to speak vouches for the rest.
+        self.read_at = now if self.optional else max(self.read_at, self._host.watch_heard_at)
+        self.heard_at, self.trusted = now, True
+        self._rest_until = now + _BETWEEN_REFUSED_READS
         held_back, self._held_back = self._held_back, []
         for update in held_back:
             if self._current:
@@ -214,6 +207,7 @@ class Subscription(Generic[T]):
         self.took = now - update.began
         self.read_at = self.heard_at = update.began
         self.loaded = self.trusted = True
+        self.rejection = None
         self.lost, self.lost_at = None, inf
 
     def _begin_again(self) -> None:

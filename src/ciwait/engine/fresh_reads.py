@@ -19,6 +19,9 @@ _BETWEEN_READS = 20  # with none under way, the next is about to begin: this is 
 _READS_IN_A_ROW = 3  # such as a Deployment, its pods, and their events
 # A watch that spoke this recently is taken to be alive.
 _RECENTLY = 1
+_AWAITS_A_WATCH = (
+    "the credentials have expired, so the verdict waits up to a minute for news on an open watch"
+)
 
 
 class FreshReads:
@@ -94,8 +97,8 @@ class FreshReads:
         for read in stale:
             if tracker.cluster.does_without(read, tracker.cluster.clock.now()):
                 continue
-            # Such a period is all silence when it goes well, and so is a watch that has frozen.
-            read.needs_current_watch |= bool(tracker.wait.stable_for)
+            if read.rejection and not read.optional:
+                tracker.cluster.say_once("note", _AWAITS_A_WATCH)
             tracker.cluster.reread(read)
             read.waiters.add(tracker)
             confirmed = False

@@ -9,6 +9,7 @@ from ciwait.cache.snapshot import ClusterSnapshot
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.goal import AddWait, Look, refusal
 from ciwait.engine.goals.objects import KIND_RETRY
+from ciwait.engine.goals.release import Release
 from ciwait.engine.other_waits import Rollouts
 from ciwait.engine.progress import ProgressLog
 from ciwait.engine.tracker import Tracker
@@ -41,12 +42,13 @@ class Judge:
         progress: ProgressLog,
         rollouts: Rollouts,
         deploy: Deploy,
+        release: Release | None,
         add_wait: AddWait,
         hide: Callable[[SecretValues], None],
         *,
         saves_evidence: bool,
     ) -> None:
-        self._saves_evidence = saves_evidence
+        self._release, self._saves_evidence = release, saves_evidence
         self._plan, self._progress, self._add_wait = plan, progress, add_wait
         self._rollouts, self._deploy, self._hide = rollouts, deploy, hide
 
@@ -59,7 +61,7 @@ class Judge:
             self._plan.rules,
             rolled_out_at=None if done_at is None else started + done_at,
             excused=self._rollouts.excused,
-            follows_a_deploy=bool(self._plan.release),
+            deploy=self._release.facts(tracker.cluster, started) if self._release else None,
             deadline_after=self._deploy.deadline,
         )
         return Look(
@@ -109,6 +111,7 @@ class Judge:
         waits = (finding.wait for finding in assessment.findings)
         return (
             bool(assessment.faults or assessment.warnings or assessment.exchange)
+            or assessment.cause == Cause.NEW_ERRORS
             or (assessment.state != "ready" and self._saves_evidence)
             or assessment.state == "failed"
             or any(w.http or w.log_line or w.events or w.logs.mode == "follow" for w in waits)

@@ -143,7 +143,7 @@ class Lifecycle:
             ending = Ending("unfinished") if in_vain else None
         if ending is None:
             tracker.life.keep_waiting()
-            is_quiet = tracker.goal.only_adds_waits and assessment.state == "waiting"
+            is_quiet = tracker.goal.is_quiet and assessment.state == "waiting"
             next_line = inf if is_quiet else self._progress.waiting(tracker, now)
             return min(again, tracker.outlook.limit, next_line)
         since = max(ending.timer, tracker.latest.timer, self._waits.deploy.succeeded_at)

@@ -97,7 +97,7 @@ class OtherWaits:
         present = bool(assessment and assessment.state != "absent")
         due = bool(assessment and any(fault.due for _, fault in assessment.faults))
         _mark(self.open, tracker, is_open and wait.blocking)
-        _mark(self._finding, tracker, is_open and tracker.goal.only_adds_waits)
+        _mark(self._finding, tracker, is_open and tracker.goal.is_quiet)
         # What is itself waiting for the workloads cannot be what they, or a missing object, need.
         may_help = comes_up and (
             not tracker.latest.awaits_rollout or is_not_listening_yet(assessment)

@@ -75,6 +75,7 @@ class Run:
             progress,
             self._waits.rollouts,
             deploy,
+            self._goals.release,
             self._add_wait,
             audience.hide,
             saves_evidence=options.saves_evidence,
@@ -129,7 +130,8 @@ class Run:
             return tuple(
                 wait_result(tracker, now)
                 for tracker in self._trackers
-                if not (tracker.goal.only_adds_waits and tracker.life.status in unreported)
+                if not (tracker.goal.is_quiet and tracker.life.status in unreported)
+                or (tracker.warnings and not tracker.goal.only_adds_waits)
             )
 
     def _begin(self) -> None:

@@ -37,7 +37,7 @@ class WaitEnd:
         self._fault_logs.gather(tracker, now)
         if tracker.life.phase is Phase.EXPLAINING:
             self._end_badly(tracker, ending, now)
-        elif tracker.goal.only_adds_waits and ending.status == "passed":
+        elif tracker.goal.is_quiet and ending.status == "passed":
             if tracker.outlook.message:
                 tracker.cluster.say_once("note", tracker.outlook.message)
         elif ending.status == "passed" and self._waits.deploy.is_under_way:
@@ -57,7 +57,9 @@ class WaitEnd:
         self.end(tracker, Ending("skipped"), now)
 
     def give_up(self, tracker: Tracker, now: float) -> None:
-        holdup, error = tracker.cluster.api.holdup(), tracker.cluster.contact.last_error
+        rejections = filter(None, (read.rejection for read in tracker.latest.subscriptions))
+        error = next(rejections, tracker.cluster.contact.last_error)
+        holdup = tracker.cluster.api.holdup()
         if error and rejects_credentials(error) and not holdup:
             tracker.outlook.message, cause = refusal(error, "").message, Cause.CREDENTIALS
         else:

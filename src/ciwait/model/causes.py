@@ -50,6 +50,12 @@ class Cause(StrEnum):
     BACKEND_NOT_FOUND = "backend-not-found", "backend not found", Severity.CERTAIN
     SCALE_TARGET_NOT_FOUND = "scale-target-not-found", "nothing to scale", Severity.CERTAIN
     LOAD_BALANCER_FAILED = "load-balancer-failed", "load balancer failed", Severity.CERTAIN
+    NEW_ERRORS = "new-errors", "new errors", Severity.CERTAIN
+    NOT_LISTENING = "not-listening", "does not listen", Severity.CERTAIN
+    SCALED_TO_ZERO = "scaled-to-zero", "has no replicas", Severity.CERTAIN
+    CANNOT_RESTART = "cannot-restart", "cannot restart", Severity.CERTAIN, 10
+    CALLER_BROKEN = "caller-broken", "broken by the deploy", Severity.CERTAIN, 30
+
     CRASH_LOOP = "crash-loop", "crash loop", Severity.RESTARTS
     OOM_KILLED = "oom-killed", "out of memory", Severity.RESTARTS
     COMMAND_NOT_FOUND = "command-not-found", "command cannot start", Severity.RESTARTS

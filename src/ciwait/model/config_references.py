@@ -57,3 +57,10 @@ def data_written(config: Obj) -> float:
         as_time(w.get("time")) for w in writers if DATA_FIELDS & as_map(w.get("fieldsV1")).keys()
     )
     return max(filter(None, times), default=-inf)
+
+
+def keys_written(config: Obj) -> set[str]:
+    """The content is not read, but the record of its writers names each key."""
+    writers = as_maps(dig(config.raw, "metadata", "managedFields"))
+    owned = (as_map(dig(writer, "fieldsV1", field)) for writer in writers for field in DATA_FIELDS)
+    return {key[2:] for keys in owned for key in keys if key != "."}

@@ -1,10 +1,17 @@
 """Container image references."""
 
+import re
 from typing import NamedTuple
 
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_maps, as_text
+
+_PART = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*+"
+_REFERENCE = re.compile(
+    rf"(?:(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?/)?{_PART}(?:/{_PART})*+"
+    r"(?::\w[\w.-]{0,127})?(?:@[A-Za-z][\w+.-]*:[\da-fA-F]{32,})?"
+)
 
 
 class Image(NamedTuple):
@@ -50,3 +57,8 @@ def images_of(obj: Obj) -> list[tuple[str, str]]:
             else:
                 unvisited += [value] if isinstance(value, dict) else as_maps(value)
     return found
+
+
+def is_valid_image(image: str) -> bool:
+    """By the grammar that container runtimes use."""
+    return _REFERENCE.fullmatch(image) is not None

@@ -1,5 +1,6 @@
 """A Kubernetes object, with the fields that every rule needs read out once."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,6 +9,11 @@ from ciwait.model.shapes import Json, as_map, as_maps, as_number, as_text, as_ti
 
 _NOT_SPEC = frozenset({"f:metadata", "f:status", "f:apiVersion", "f:kind"})
 
+_CONTROLLER = re.compile(
+    r"controller|operator|manager|agent|server|scheduler|autoscaler|provisioner|injector|reloader"
+    r"|^(kubelet|kube-|k3s|deploy@|keda|flagger|karpenter|cilium|calico|pilot|olm|catalog)",
+    re.IGNORECASE,
+)
 TO_REACT = 30  # how long an operator may take to pass a change on
 
 
@@ -24,15 +30,31 @@ class Writer(NamedTuple):
     manager: str
     time: float
     writes_status: bool
+    sets_replicas: bool
+    is_an_apply: bool  # on the server's side
 
 
 def read_writers(entries: Sequence[Json]) -> tuple[Writer, ...]:
     """Of a kind with no spec, such as a ServiceAccount, any client that wrote it."""
     reporters = [entry.get("manager") for entry in entries if entry.get("subresource") == "status"]
     return tuple(
-        Writer(as_text(entry.get("manager")), _latest([entry]), entry.get("manager") in reporters)
+        Writer(
+            as_text(entry.get("manager")),
+            _latest([entry]),
+            entry.get("manager") in reporters,
+            dig(entry, "fieldsV1", "f:spec", "f:replicas") is not None,
+            entry.get("operation") == "Apply",
+        )
         for entry in list(filter(_owns_spec, entries)) or entries
     )
+
+
+def is_controller(writer: Writer) -> bool:
+    return writer.writes_status or bool(_CONTROLLER.search(writer.manager))
+
+
+def was_written_since(obj: "Obj", moment: float) -> bool:
+    return any(writer.time >= int(moment) for writer in obj.writers)
 
 
 def read_write_times(entries: Sequence[Json]) -> WriteTimes | None:

@@ -106,6 +106,7 @@ class Wait:
     state: State | None = None  # as given; see `goal`
     http: tuple[HttpCheck, ...] = ()
     log_line: tuple[str, ...] = ()
+    ignore_errors: tuple[str, ...] = ()
     fail_on: tuple[Check, ...] = ()
     fail_on_log_line: tuple[str, ...] = ()
     timeout: float = 300
@@ -132,6 +133,8 @@ class Wait:
     # From a manifest: (container, image), and whether a TTL or hook policy may have deleted it.
     manifest_images: tuple[tuple[str, str], ...] = ()
     cleans_itself_up: bool = False
+    in_release: bool = False  # so it is also checked for whether it works
+    is_bystander: bool = False  # it was not deployed, and is checked only for getting worse
     was_deployed: bool = False  # `run` or `--since` found it, and nobody named it
     # One kind of `kind,kind` on the command line, where a match of any of them is enough.
     one_of_several: bool = False

@@ -1,5 +1,6 @@
 """What is asked of an app, and what comes back. Times are seconds since the run's start."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
@@ -77,6 +78,63 @@ class LogSearch(Question[LogScan]):
 def climbs(path: str) -> bool:
     """Such a path could lead out of the API server's proxy, into the API itself."""
     return ".." in unquote(unquote(path.partition("?")[0])).replace("\\", "/").split("/")
+
+
+class PortState(NamedTuple):
+    """None where that way could not tell."""
+
+    at: float
+    on_loopback: bool | None
+    on_its_address: bool | None
+    problem: str = ""  # of the port-forward
+
+    @property
+    def accepts(self) -> bool | None:
+        return self.on_loopback if self.on_its_address is None else self.on_its_address
+
+
+@dataclass(frozen=True, slots=True)
+class PortQuestion(Question[PortState]):
+    route: Route
+
+
+class Recurring(NamedTuple):
+    """One error, however often it came. Times are Unix time."""
+
+    times: int
+    first: float
+    last: float
+    lines: tuple[str, ...]  # of the first
+    has_trace: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorTally:
+    """The errors of one log by their shapes, before and after the deploy began."""
+
+    at: float  # when the latest read began
+    earlier: Mapping[tuple[str, ...], Recurring] = field(default_factory=dict)
+    later: Mapping[tuple[str, ...], Recurring] = field(default_factory=dict)
+    seconds_earlier: float = 0  # how much time the lines that were read cover
+    seconds_later: float = 0
+    is_whole: bool = True  # no line has gone unread
+    read_to: float = 0  # Unix time: of the last line, and of the last read that worked
+    covered_to: float = 0
+    problem: str = ""
+    denied: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorSample(Question[ErrorTally]):
+    namespace: str
+    pod: str
+    uid: str
+    container: str
+    run: int
+    started: float = field(compare=False)
+    split_at: float = field(compare=False)  # when the deploy began, if the pod is older
+    ignored: tuple[str, ...] = ()
+    is_alone: bool = field(default=True, compare=False)  # its pod has no other container
 
 
 class LogRequest(NamedTuple):

@@ -75,7 +75,7 @@ class Tunnel:
     """The bytes to and from one port of a pod."""
 
     def __init__(self, upgraded: WebSocket, deadline: float) -> None:
-        self._websocket, self._deadline = upgraded, deadline
+        self._websocket, self.deadline = upgraded, deadline
         self._pending = b""
         self._to_skip = {_DATA: _PORT_BYTES, _ERRORS: _PORT_BYTES}
 
@@ -90,7 +90,7 @@ class Tunnel:
         return data
 
     def _next_data(self) -> bytes:
-        self._websocket.settimeout(time_left(self._deadline))
+        self._websocket.settimeout(time_left(self.deadline))
         opcode, message = self._websocket.recv_data()
         if opcode == ABNF.OPCODE_CLOSE:
             raise EOFError

@@ -9,9 +9,21 @@ from ciwait.kube.api import ClusterApi, Read, Reading
 from ciwait.kube.clocks import Clock
 from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Loaded, Refused, Update
+from ciwait.logs.sample import sample_errors
 from ciwait.logs.search import search_log
-from ciwait.model.questions import Answer, Get, LogScan, LogSearch, Question
+from ciwait.model.questions import (
+    Answer,
+    ErrorSample,
+    ErrorTally,
+    Get,
+    LogScan,
+    LogSearch,
+    PortQuestion,
+    PortState,
+    Question,
+)
 from ciwait.probes.in_cluster import ask_in_cluster
+from ciwait.probes.listening import try_port
 from ciwait.probes.url import UrlClient
 
 
@@ -23,9 +35,13 @@ class QuestionRead:
 
     def run(self, reader: Reader) -> None:
         question = self.question
-        answer: Answer | LogScan
+        answer: Answer | LogScan | ErrorTally | PortState
         if isinstance(question, LogSearch):
             answer = search_log(question, self.before, reader, follow=self.linger)
+        elif isinstance(question, ErrorSample):
+            answer = sample_errors(question, self.before, reader.client)
+        elif isinstance(question, PortQuestion):
+            answer = try_port(question, reader.client)
         else:
             assert isinstance(question, Get)
             assert question.route

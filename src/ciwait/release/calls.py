@@ -103,7 +103,7 @@ def members_of(call: Call) -> Iterator[Member]:
     for member in _of_helm(call) if call.tool == "helm" else _of_kubectl(call):
         # Until the call has ended, what it has only read may yet be written.
         if member.effect is not Effect.UNCHANGED or call.exit_code is not None:
-            yield replace(member, call_began_at=call.began_at)
+            yield replace(member, verb=call.verb, call_began_at=call.began_at)
 
 
 def _of_kubectl(call: Call) -> Iterator[Member]:

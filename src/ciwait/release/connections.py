@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ciwait.kube.api import ClusterApi, RealApi
 from ciwait.kube.auth.kubeconfig import load_kubeconfig
-from ciwait.kube.auth.login import connect
+from ciwait.kube.auth.login import advice_on_missing_files, connect
 from ciwait.kube.auth.profile import choose_profile
 from ciwait.kube.clocks import Stopwatch
 from ciwait.kube.http.proxy import parse_address
@@ -66,7 +66,8 @@ class Connections:
     def _connect(
         self, connection: Connection, context: str | None, environ: Mapping[str, str]
     ) -> ClusterApi:
-        profile = choose_profile(connection, context, environ)
+        with advice_on_missing_files(environ):
+            profile = choose_profile(connection, context, environ)
         seen = environ if profile.user.has("exec") else {}
         variables = {name: value for name, value in seen.items() if name not in _NO_PART_OF_A_LOGIN}
         parts = (profile.context, profile.namespace, profile.cluster.values, profile.user.values)

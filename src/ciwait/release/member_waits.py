@@ -56,7 +56,11 @@ def read_templates(templates: Iterable[Rendered], release: Wait, skips: Sequence
     waits = resolve_drafts(drafts, _handed_on(release), {}, findings)
     if findings.problems:
         raise _unreadable(release.location, release)
-    deployed = [replace(w, context=release.context) for w in waits if w.skip != NOT_DEPLOYED]
+    deployed = [
+        replace(w, context=release.context, in_release=True)
+        for w in waits
+        if w.skip != NOT_DEPLOYED
+    ]
     return Contents(uniquely_named(deployed), secret_values(*objects))
 
 
@@ -80,7 +84,14 @@ def wait_for_member(obj: Obj, kind: Kind, template: Wait, skips: Sequence[str]) 
     wait = Resolver(flags, {}, findings, [draft]).resolve(draft)[0]
     findings.check()
     namespace = obj.namespace or None
-    return replace(wait, namespace=namespace, location=None, manifest_images=(), was_deployed=True)
+    return replace(
+        wait,
+        namespace=namespace,
+        location=None,
+        manifest_images=(),
+        was_deployed=True,
+        in_release=True,
+    )
 
 
 def demands_of(wait: Wait) -> set[str]:

@@ -42,6 +42,7 @@ class Member:
     effect: Effect
     at: float
     is_recorded: bool = True  # else it was observed
+    verb: str = "apply"  # the call's subcommand
     call_began_at: float = 0
     # Helm also reads what `lookup` names, so only the object itself shows that it is a member.
     only_if_of: HelmReleaseName | None = None

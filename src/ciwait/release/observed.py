@@ -10,7 +10,7 @@ from ciwait.kube.watch.reader import Reader
 from ciwait.kube.watch.updates import Loaded
 from ciwait.model.errors import ApiError
 from ciwait.model.kinds import BUILT_IN, DEPLOYMENT, POD, Kind, Query
-from ciwait.model.objects import Obj, Writer
+from ciwait.model.objects import Obj, is_controller, was_written_since
 from ciwait.release.members import HelmReleaseName, helm_release_of, is_controlled
 from ciwait.rules.kinds.table import is_custom
 
@@ -21,11 +21,6 @@ _IN_COMMON_USE = re.compile(
               |replace|rollout|run|set)
     | argocd.* | (kustomize|helm|kapp)-controller | flux.* | fleet.*""",
     re.VERBOSE | re.IGNORECASE,
-)
-_CONTROLLER = re.compile(
-    r"controller|operator|manager|agent|server|scheduler|autoscaler|provisioner|injector|reloader"
-    r"|^(kubelet|kube-|k3s|deploy@|keda|flagger|karpenter|cilium|calico|pilot|olm|catalog)",
-    re.IGNORECASE,
 )
 # Nobody deploys these, and they are many.
 _BOOKKEEPING = frozenset(
@@ -57,14 +52,10 @@ class Sightings(NamedTuple):
 def is_the_commands(obj: Obj, vicinity: Vicinity) -> bool:
     trusts_any_tool = vicinity.is_near(obj) and not vicinity.has_recorded_calls
     return not is_controlled(obj) and any(
-        trusts_any_tool if _IN_COMMON_USE.fullmatch(writer.manager) else not _is_controller(writer)
+        trusts_any_tool if _IN_COMMON_USE.fullmatch(writer.manager) else not is_controller(writer)
         for writer in obj.writers
         if writer.time >= int(vicinity.since)
     )
-
-
-def _is_controller(writer: Writer) -> bool:
-    return writer.writes_status or bool(_CONTROLLER.search(writer.manager))
 
 
 def deployed_among(
@@ -130,12 +121,8 @@ class SightingsRead:
                 if error.status in (401, 429) or is_own_server:
                     raise
                 return None
-            since = int(self.vicinity.since)
-            return [
-                obj
-                for obj in listed
-                if helm_release_of(obj) or any(writer.time >= since for writer in obj.writers)
-            ]
+            since = self.vicinity.since
+            return [obj for obj in listed if helm_release_of(obj) or was_written_since(obj, since)]
 
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             answers = pool.map(lambda query: reader.persist(lambda: one(query)), queries)

@@ -7,7 +7,7 @@ a module constant. Each is told apart by identity, so no two modules can collide
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Generic, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar, cast
 
 from ciwait.model.kinds import EVENT, Kind, Query, StatusSchema
 from ciwait.model.objects import Obj
@@ -97,6 +97,29 @@ class Snapshot:
         """Unless that is under way. `linger`: the answer may wait until there is news."""
 
 
+SETTLING = 2  # between two steps of a script, or until a watch shows the last
+
+
+class Action(NamedTuple):
+    """What a deploy last did to an object."""
+
+    verb: str  # kubectl's or Helm's subcommand
+    is_deletion: bool
+
+
+@dataclass(frozen=True, slots=True)
+class DeployFacts:
+    """What `run` or `--since` knows of the deploy, in one cluster."""
+
+    began: float
+    has_baseline: bool  # the run was there before it
+    is_recorded: bool  # so what it deleted is known
+    ended: float  # infinite while the command runs
+    has_changed_anything: bool
+    action: Callable[[Kind, str, str], Action | None]  # by kind, namespace and name
+    changed_services: Callable[[str], Sequence[str]]  # or removed ones, by namespace
+
+
 @dataclass(frozen=True, slots=True)
 class RunFacts:
     """What a rule may know of the run around its wait. `Scene`'s methods explain each."""
@@ -105,7 +128,7 @@ class RunFacts:
     rules: Sequence[KindRule] = ()
     rolled_out_at: float | None = -inf
     excused: Container[tuple[str, str]] = ()  # by namespace and `Kind/name`
-    follows_a_deploy: bool = False  # by `run` or `--since`
+    deploy: DeployFacts | None = None
     deadline_after: Callable[[float], float] = lambda timeout: timeout
 
 
@@ -118,7 +141,7 @@ class Scene:
         self.snapshot = snapshot
         self.now = now
         self.started = run.started
-        self.rules, self.follows_a_deploy = run.rules, run.follows_a_deploy
+        self.rules, self.deploy = run.rules, run.deploy
         self._run = run
         self._before = before or Memory()
         self._values = dict(self._before.values)

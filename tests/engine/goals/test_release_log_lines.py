@@ -5,7 +5,6 @@ import pytest
 from tests.support.deploys import statuses
 from tests.support.helm_records import record
 from tests.support.manifests import config_map, deployment
-from tests.support.virtual import apps  # noqa: F401 (registers its handler)
 from tests.support.virtual.scripts import starts
 
 

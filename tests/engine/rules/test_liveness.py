@@ -164,3 +164,13 @@ def test_a_failure_that_is_reported_late_gets_longer_to_be_followed_by_a_kill(
     cluster.at(29 + age, pods.event, pod, "Unhealthy", FAILED, container="app", age=age)
     cluster.at(48, pods.crash, pod, code=143)
     ciwait("deploy/web", "--failures-allowed=0").finish(code)
+
+
+def test_a_release_proves_the_probe_on_its_own_pods(ciwait, site):
+    site.settled(deployment, "web", 2, containers=[container(livenessProbe=OF_ITS_OWN)])
+
+    def steps():
+        site.apply(web(OF_ITS_OWN, 2, image=V2, play=starts(ready_after=8)))
+        yield 0
+
+    assert 42 <= ciwait(command=deploying(steps)).finish(0).seconds < 45

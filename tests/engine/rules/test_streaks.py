@@ -67,7 +67,7 @@ def test_an_app_that_comes_up_in_time_passes(ciwait, cluster, site, log, back_at
     site.apply(
         deployment("web", play=crashes(log=log, until=lambda: cluster.timeline.now > back_at))
     )
-    ciwait("deploy/web", within=99).finish(0)
+    ciwait("deploy/web", within=160).finish(0)
 
 
 def test_the_progress_line_counts_the_failures(ciwait, site):
@@ -108,7 +108,7 @@ def test_logs_that_an_expired_token_hides_get_the_benefit_of_the_doubt(ciwait, c
     site.apply(
         deployment("web", play=crashes(log=REFUSED, until=lambda: cluster.timeline.now > 60))
     )
-    ciwait("deploy/web", within=99).finish(0)
+    ciwait("deploy/web", within=160).finish(0)
 
 
 def test_a_log_that_is_denied_is_asked_for_once(ciwait, cluster, site):

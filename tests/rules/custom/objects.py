@@ -31,5 +31,5 @@ def make(kind, status=None, spec=None, *, version="v1", annotations=None, **top)
 
 def outcome(verdict):
     """The state, made more exact by finality or a cause."""
-    cause = (verdict.cause or "").removeprefix("resource-")
+    cause = (verdict.cause or "").removeprefix("resource-").removeprefix("status-unknown")
     return "done" if verdict.final else cause or verdict.state

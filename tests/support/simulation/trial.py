@@ -15,6 +15,7 @@ URL = "https://shop.example.com/version"
 GATES = ("names", "manifests", "all", "release", "run", "run manifests", "run release")
 _TIMEOUT, _SHORT_TIMEOUT = 600, 200  # the second is for releases that never end by themselves
 _LAG = 15  # a poll, a fresh read and a diagnosis
+_RELEASE_CHECKS, _NEXT_BOOKMARK = 30, 60
 _SLOW_READS = 5  # that may follow one another
 
 
@@ -113,7 +114,7 @@ class Trial:
         assert run.code == release.code, f"exit {run.code}, not {release.code}"
         if release.code == 0:
             assert shop.works(is_asked=self._asks_each_pod), "it passed before the release worked"
-            due = self._works_at
+            due = self._works_at + (0 if self.gate in GATES[:3] else _RELEASE_CHECKS)
         else:
             blamed = set(release.causes)
             if release.fails_the_deploy and weather.hinders_reads(shop.applied_at, shop.now):
@@ -123,6 +124,7 @@ class Trial:
             earliest = due if release.code == 3 else shop.began_at + release.red_after
             assert shop.now >= earliest, f"red {earliest - shop.now:.0f}s early"
         latest = max(due, weather.calm_at) + _LAG + _SLOW_READS * weather.slowest
+        latest += _NEXT_BOOKMARK if weather.has_expired else 0
         assert shop.now <= latest, f"the verdict is {shop.now - due:.0f}s late"
 
     def _check_reports(self):

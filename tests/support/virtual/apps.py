@@ -3,9 +3,18 @@
 from dataclasses import replace
 
 from ciwait.kube.watch.updates import Loaded
+from ciwait.logs.sample import tallied
 from ciwait.logs.search import Scanner
 from ciwait.model.errors import status_of
-from ciwait.model.questions import Answer, LogScan, LogSearch
+from ciwait.model.questions import (
+    Answer,
+    ErrorSample,
+    ErrorTally,
+    LogScan,
+    LogSearch,
+    PortQuestion,
+    PortState,
+)
 from ciwait.probes.reads import QuestionRead
 from tests.support.pods import container_id
 from tests.support.virtual.api import LATENCY, serves
@@ -22,6 +31,12 @@ def question(reading, read):
     at, cluster = reading.api.clock.now(), reading.cluster
     if isinstance(read.question, LogSearch):
         answer = yield from _search(reading, read, at)
+    elif isinstance(read.question, ErrorSample):
+        yield LATENCY
+        answer = _sample(cluster, read, at)
+    elif isinstance(read.question, PortQuestion):
+        yield LATENCY
+        answer = PortState(at, *cluster.listens(read.question.route))
     elif read.question.route and (problem := _why_rejected(cluster)):
         answer = Answer(at, problem=problem, credentials_rejected=True)
         yield LATENCY
@@ -29,6 +44,17 @@ def question(reading, read):
         answer = Answer(at, **cluster.app(read.question))
         yield LATENCY + cluster.faults.delay_for("app")
     reading.post(Loaded(answer, at))
+
+
+def _sample(cluster, read, at):
+    sample, tally = read.question, replace(read.before or ErrorTally(at), at=at)
+    if error := cluster.faults.error_for("logs"):
+        return replace(tally, problem=str(error), denied=status_of(error) == 403)
+    if not cluster.find(f"/api/v1/namespaces/{sample.namespace}/pods/{sample.pod}"):
+        return replace(tally, problem="not found")
+    run = container_id({"metadata": {"uid": sample.uid}}, f"{sample.container}/{sample.run}")
+    tail = cluster.logs[run][-cluster.lines_kept :]
+    return tallied(sample, tally, tail, cluster.time(), is_whole=len(tail) < cluster.lines_kept)
 
 
 def _why_rejected(cluster):

@@ -32,6 +32,8 @@ class VirtualCluster(Objects):
         self._managed, self._taken, self._stopping, self._alarms = set(), set(), set(), set()
         self.server = f"https://virtual-{id(self)}.invalid"
         self.names_a_namespace = False  # in its context
+        self.listens = lambda route: (True, True)  # on loopback, and on the pod's address
+        self.lines_kept = 5000  # in a sample of a log
         self._client = None
         self._busy = False
         self._names = itertools.count(1)
@@ -108,7 +110,11 @@ class VirtualCluster(Objects):
         is_same &= "uid" in before["metadata"]
         if "/sh.helm.release." not in path:
             requests.append(("GET" if is_same else "PATCH", self.server + path))
-        entry = {"manager": manager, "time": timestamp(self.time()), "fieldsV1": {"f:spec": {}}}
+        entry = {
+            "manager": manager,
+            "time": timestamp(self.time()),
+            "fieldsV1": {"f:spec": {}, "f:data": {}},
+        }
         entries = before["metadata"].get("managedFields", []) if is_same else [entry]
         return merged(obj, {"metadata": {"managedFields": entries}})
 

@@ -17,7 +17,7 @@ from ciwait.model.records import EXIT_CODES, Progress, RunResult
 from ciwait.report.reporter import Reporter
 from tests.support.api import PATIENCE
 from tests.support.runner import Output, Run, Runner
-from tests.support.virtual import crashed_runs, reads  # noqa: F401 (register their handlers)
+from tests.support.virtual import apps, crashed_runs, reads  # noqa: F401 (register their handlers)
 from tests.support.virtual.api import VirtualConnections
 from tests.support.virtual.commands import VirtualProcess
 

@@ -55,6 +55,8 @@ KEYS = {key.name: key for key in (
         "a regex that each pod must have logged"),
     Key("fail-on", FAIL_ON, "condition=Degraded",
         "a check that fails the wait when it holds"),
+    Key("ignore-errors", LOG_LINE, "cache miss",
+        "a regex for errors that a release may log"),
     Key("timeout", DURATION, "10m",
         "how long from the run's start; 0 checks once (5m)"),
     Key("creation-timeout", DURATION, "2m",

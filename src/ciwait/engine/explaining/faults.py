@@ -88,7 +88,11 @@ class FaultWarnings:
             log = self._logs[tracker].by_group.setdefault(fault.group, _FaultLog())
             if fault.failures:
                 self._fetch(tracker, owners[id(fault)], fault, log, now)
-            if fault.quiet or not self._progress.is_news(tracker, (fault.group, True)):
+            is_ignored = owners[id(fault)].wait.fail_mode == "ignore"
+            has_diagnosis = fault.due and fault.severity is Severity.CERTAIN and not is_ignored
+            if fault.quiet or has_diagnosis:
+                continue
+            if not self._progress.is_news(tracker, (fault.group, True)):
                 continue
             if log.pending and tracker.life.is_open and now < log.asked_at + _WARNING_PATIENCE:
                 again = min(again, log.asked_at + _WARNING_PATIENCE)

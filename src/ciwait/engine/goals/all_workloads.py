@@ -20,7 +20,7 @@ _MOST_NAMED = 20
 
 
 class AllWorkloads(Goal):
-    only_adds_waits = True
+    only_adds_waits = is_quiet = True
 
     def __init__(self, template: Wait, skips: Sequence[str], added: ReleaseWaits) -> None:
         self._template, self._skips, self._added = template, skips, added

@@ -7,9 +7,9 @@ from functools import partial
 from ciwait.cache.cluster import Cluster
 from ciwait.engine.clusters import Clusters
 from ciwait.engine.goals.all_workloads import AllWorkloads, place_of
-from ciwait.engine.goals.goal import Goal, Look
+from ciwait.engine.goals.goal import DONE, WATCHING, Goal, Look
 from ciwait.engine.goals.observers import ChangesAfterwards, ChangesMeanwhile
-from ciwait.engine.goals.release import DONE, WATCHING, Release
+from ciwait.engine.goals.release import Release
 from ciwait.engine.goals.release_members import ReleaseMembers, WorkloadsInstead
 from ciwait.engine.phase import Life
 from ciwait.masking.values import secrets_among
@@ -39,7 +39,7 @@ _ADVICE = (
 class DeployedRelease(Goal):
     """It stays open while the command runs, and so keeps the run open."""
 
-    only_adds_waits = follows_the_command = True
+    only_adds_waits = is_quiet = follows_the_command = True
 
     def __init__(self, release: Release, clusters: Clusters, plan: Plan) -> None:
         self._release, self._clusters, self._plan = release, clusters, plan

@@ -17,6 +17,11 @@ from ciwait.model.plan import SecretValues, Wait
 from ciwait.model.records import Detail
 from ciwait.rules.scene import Scene
 
+DONE = Assessment("ready", "")
+
+
+WATCHING = Assessment("waiting", "watching the cluster until the command ends")
+
 
 @dataclass(frozen=True, slots=True)
 class Look:
@@ -38,7 +43,8 @@ class Goal(Protocol):
     kind_lost_at: float = -inf  # when the cluster stopped serving that
     given_up_at: float = inf  # when the deploy tool was seen to have given up on its object
     advice: tuple[Detail, ...] = ()  # for a diagnosis, if it has no `query`; `next` comes last
-    only_adds_waits: bool = False  # then it is reported only if it does not pass
+    only_adds_waits: bool = False
+    is_quiet: bool = False  # it is reported only if it does not pass, or has a warning
     follows_the_command: bool = False  # it is judged again at each news of a recorded call
     may_interrupt: bool = True  # its failure is known to be the command's doing
 

@@ -2,8 +2,8 @@
 
 from ciwait.cache.subscription import Subscription
 from ciwait.engine.goals.all_workloads import WORKLOAD_KINDS
-from ciwait.engine.goals.goal import Goal, Look, refusal
-from ciwait.engine.goals.release import DONE, WATCHING, Release
+from ciwait.engine.goals.goal import DONE, WATCHING, Goal, Look, refusal
+from ciwait.engine.goals.release import Release
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, Catalog, Kind, Query, built_in
@@ -24,7 +24,7 @@ _TO_BEGIN = 10  # a cluster that takes longer to answer does not hold the comman
 class ChangesMeanwhile(Goal):
     """Watches the nearby workloads, so that a hook's log is kept and a named wait begins early."""
 
-    only_adds_waits = follows_the_command = True
+    only_adds_waits = is_quiet = follows_the_command = True
 
     def __init__(self, release: Release, namespaces: frozenset[str]) -> None:
         self._release, self._namespaces = release, namespaces
@@ -63,7 +63,7 @@ class ChangesMeanwhile(Goal):
 
 
 class ChangesAfterwards(Goal):
-    only_adds_waits = True
+    only_adds_waits = is_quiet = True
 
     def __init__(self, release: Release, namespaces: frozenset[str]) -> None:
         self._release, self._namespaces = release, namespaces
@@ -108,11 +108,8 @@ class ChangesAfterwards(Goal):
         return refusal(error, "may not look for what was deployed")
 
     def _vicinity(self, look: Look) -> Vicinity:
-        release = self._release
-        began_at = release.deploy.began_at
-        if since := release.options.since:
-            began_at = since.seconds_after(look.cluster.clock.started_at)
-        return Vicinity(look.scene.started + began_at, self._namespaces, bool(release.recorded))
+        assert look.scene.deploy
+        return Vicinity(look.scene.deploy.began, self._namespaces, bool(self._release.recorded))
 
 
 def _one_version_each(catalog: Catalog) -> tuple[Kind, ...]:

@@ -1,6 +1,7 @@
 """What is known of a release so far. The goals that gather it share this."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -8,20 +9,19 @@ from ciwait.cache.cluster import Cluster
 from ciwait.cache.subscription import Listener
 from ciwait.engine.clusters import Clusters
 from ciwait.engine.deploy import Deploy
+from ciwait.engine.goals.bystanders import Bystander
 from ciwait.engine.goals.goal import Look
 from ciwait.engine.goals.release_member import DELETED, ReleaseMember
 from ciwait.engine.goals.release_waits import HeldBackWaits, ReleaseWaits
 from ciwait.expr.selectors import parse_selector
-from ciwait.model.assessment import Assessment
-from ciwait.model.kinds import Kind
-from ciwait.model.objects import Obj
+from ciwait.model.errors import InputError
+from ciwait.model.kinds import CONFIG_MAP, SECRET, SERVICE, SERVICE_ACCOUNT, Kind
+from ciwait.model.objects import Obj, was_written_since
 from ciwait.model.plan import Plan
-from ciwait.release.member_waits import demands_of, wait_for_member
+from ciwait.release.member_waits import demands_of, for_health_alone, wait_for_member
 from ciwait.release.members import Effect, Member, ObjectPath, helm_release_of, merged
 from ciwait.rules.kinds.record import is_helm_hook
-
-DONE = Assessment("ready", "")
-WATCHING = Assessment("waiting", "watching the cluster until the command ends")
+from ciwait.rules.scene import Action, DeployFacts
 
 _Members = dict[ObjectPath, Member]
 
@@ -31,7 +31,7 @@ class Release:
         assert plan.release
         self.options, self.deploy, self.waits = plan.release, deploy, waits
         own = [wait for wait in plan.waits if not wait.skip]
-        self.held_back = HeldBackWaits(own, clusters, waits)
+        self.held_back = HeldBackWaits(own, clusters, waits, is_checked=not self.options.only_named)
         self.has_own_waits = bool(own or plan.sweep)
         self.recorded: dict[Cluster, _Members] = {}
         self.unchanged: set[str] = set()  # uids of workloads that were watched, and stayed so
@@ -41,6 +41,8 @@ class Release:
         self.caveat = ""  # for the headline
         self.listeners: set[Listener] = set()
         self._observed: dict[Cluster, _Members] = {}
+        self._changed: dict[tuple[Cluster, ObjectPath], Obj] = {}  # of what workloads refer to
+        self._has_written = False
         self._skips = plan.skips
         self._named_releases = {wait.release for wait in own if wait.is_for_a_release}
 
@@ -60,6 +62,40 @@ class Release:
             namespace and namespace.effect is Effect.DELETED and own and own.at <= namespace.at
         )
         return bool(is_swept or (own and own.effect is Effect.DELETED))
+
+    def facts(self, cluster: Cluster, run_started: float) -> DeployFacts:
+        def action(kind: Kind, namespace: str, name: str) -> Action | None:
+            path = ObjectPath(kind.group, kind.plural, namespace, name)
+            member = self.recorded.get(cluster, {}).get(path) or self._observed.get(
+                cluster, {}
+            ).get(path)
+            return Action(member.verb, member.effect is Effect.DELETED) if member else None
+
+        def changed_services(namespace: str) -> list[str]:
+            services = (
+                o
+                for o in self.changed(cluster)
+                if (o.kind, o.namespace) == (SERVICE.name, namespace)
+            )
+            return [each.name for each in services if (each.created or 0) < int(began)]
+
+        since = self.options.since
+        began = run_started + (
+            since.seconds_after(cluster.clock.started_at) if since else self.deploy.began_at
+        )
+        return DeployFacts(
+            began,
+            has_baseline=not since,
+            is_recorded=bool(self.recorded) and not self._observed,
+            ended=run_started + self.deploy.ended_at,
+            has_changed_anything=self._has_written,
+            action=action,
+            changed_services=changed_services,
+        )
+
+    def changed(self, cluster: Cluster) -> Iterator[Obj]:
+        """The Services, Secrets, ConfigMaps and accounts that it changed or deleted."""
+        return (obj for (place, _), obj in self._changed.items() if place is cluster)
 
     def record(self, members: Mapping[Cluster, Sequence[Member]]) -> None:
         recorded = {cluster: merged(each) for cluster, each in members.items() if each}
@@ -85,6 +121,7 @@ class Release:
 
     def add(self, obj: Obj, kind: Kind, member: Member, look: Look) -> None:
         """`obj` has only a name if it is not there, or may not be read."""
+        self._note_change(obj, kind, member, look)
         self.held_back.begin_those_for(obj, kind, look)
         helm = helm_release_of(obj)
         is_of_a_named_release = self._named_releases and (
@@ -108,3 +145,28 @@ class Release:
             ReleaseMember, obj=obj, member=member, deploy=self.deploy, is_deleted=is_deleted
         )
         self.waits.add(wait, obj.uid, look, goal)
+
+    def add_bystander(self, obj: Obj, kind: Kind, look: Look, *, is_linked: bool) -> None:
+        template = for_health_alone(self.options.template)
+        with suppress(InputError):  # a stranger's annotation is no fault of this run's
+            wait = replace(wait_for_member(obj, kind, template, self._skips), is_bystander=True)
+            is_selected = parse_selector(",".join(self.options.template.selectors)).matches(
+                obj.labels
+            )
+            if (
+                wait.blocking
+                and not wait.skip
+                and is_selected
+                and not self.waits.covers(wait, look.cluster)
+            ):
+                self.waits.add(wait, obj.uid, look, partial(Bystander, is_linked=is_linked))
+
+    def _note_change(self, obj: Obj, kind: Kind, member: Member, look: Look) -> None:
+        assert look.scene.deploy
+        is_changed = member.effect is Effect.DELETED or (
+            member.effect is Effect.WRITTEN
+            and (not obj.writers or was_written_since(obj, look.scene.deploy.began))
+        )
+        self._has_written |= is_changed
+        if is_changed and kind in (SERVICE, SECRET, CONFIG_MAP, SERVICE_ACCOUNT):
+            self._changed[look.cluster, member.path._replace(name=obj.name)] = obj

@@ -5,8 +5,9 @@ from dataclasses import replace
 from math import inf
 
 from ciwait.engine.goals.all_workloads import place_of
-from ciwait.engine.goals.goal import Goal, Look
-from ciwait.engine.goals.release import DONE, WATCHING, Release
+from ciwait.engine.goals.bystanders import bystanders_of
+from ciwait.engine.goals.goal import DONE, WATCHING, Goal, Look
+from ciwait.engine.goals.release import Release
 from ciwait.model.assessment import Assessment
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import (
@@ -28,28 +29,28 @@ from ciwait.release.members import Effect, Member, ObjectPath, is_the_member
 from ciwait.rules.kinds.table import pods_of
 from ciwait.rules.wait.assess import query_for
 
-# In `kubectl apply && kubectl set image`, the first template is not the release.
-_SETTLING = 2
-_SETTLES = frozenset(kind.plural for kind in (DEPLOYMENT, STATEFUL_SET, DAEMON_SET))
 # What releases a workload's changes in its place, and where it names that workload.
 _RELEASERS = {("flagger.app", "Canary"): "targetRef", ("argoproj.io", "Rollout"): "workloadRef"}
 
 
 class ReleaseMembers(Goal):
-    only_adds_waits = True
+    only_adds_waits = is_quiet = True
 
     def __init__(self, release: Release) -> None:
         self._release = release
         self._handled: set[Member] = set()
+        self._has_all_members = self._is_done = False
 
     def depends_on(self, query: Query) -> bool:
-        return True  # a member's own wait says what may not be read
+        # A member's own wait says what may not be read. The run can do without bystanders.
+        return not self._has_all_members
 
     def assess(self, look: Look) -> Assessment | None:
         release = self._release
         release.listeners.add(look.listener)
         pending = [m for m in release.members(look.cluster) if m not in self._handled]
-        due = [member for member in pending if self._is_due(member, look)]
+        # What the command has not changed yet, a later step of it may.
+        due = [m for m in pending if release.is_complete or m.effect is Effect.WRITTEN]
         found = [(member, list(self._objects(member, look))) for member in due]
         # A watch that was open before may still show the old version.
         written = (member.at for member in due if not member.only_if_of or release.is_complete)
@@ -65,16 +66,21 @@ class ReleaseMembers(Goal):
                 self._handled.add(member)
         if not release.is_complete:
             return WATCHING
-        if pending:
+        self._has_all_members = True
+        return self._add_bystanders(look)
+
+    def _add_bystanders(self, look: Look) -> Assessment | None:
+        release = self._release
+        if not (self._is_done or release.deploy.has_failed or release.options.only_named):
+            found = list(bystanders_of(list(release.changed(look.cluster)), look))
+            if look.snapshot.loading:
+                return None
+            for kind, obj, is_linked in found:
+                release.add_bystander(obj, kind, look, is_linked=is_linked)
+        if not self._is_done:
+            self._is_done = True
             release.wake()
         return DONE
-
-    def _is_due(self, member: Member, look: Look) -> bool:
-        """What the command has not changed yet, a later step of it may."""
-        if self._release.is_complete or member.effect is not Effect.WRITTEN:
-            return self._release.is_complete
-        is_settling = member.path.plural in _SETTLES and self._release.deploy.is_under_way
-        return not is_settling or look.scene.reached(look.scene.started + member.at + _SETTLING)
 
     def _objects(self, member: Member, look: Look) -> Iterator[tuple[Kind, Obj]]:
         """Nothing for one that may yet appear."""
@@ -103,9 +109,9 @@ class ReleaseMembers(Goal):
         """A token may expire while the command runs, and a watch that is open by then goes on."""
         path = member.path
         kind = built_in(path.plural, path.group)
-        if kind and path.plural in _SETTLES and path.name and member.effect is not Effect.DELETED:
+        if kind and path.name and member.effect is not Effect.DELETED:
             query = Query(kind, path.namespace, path.name)
-            for workload in look.snapshot.find_if_allowed(query) or ():
+            for workload in filter(is_workload, look.snapshot.find_if_allowed(query) or ()):
                 pods_of(workload, look.scene)
 
 
@@ -137,7 +143,7 @@ def _releasers_of(obj: Obj, look: Look) -> Iterator[tuple[Kind, Obj]]:
 class WorkloadsInstead(Goal):
     """For a command that changed nothing, or a failed deploy would turn green by running again."""
 
-    only_adds_waits = True
+    only_adds_waits = is_quiet = True
 
     def __init__(self, release: Release, why: str) -> None:
         self._release, self._why = release, why

@@ -47,8 +47,11 @@ class HeldBackWaits:
     has ended. So the old version can neither pass for the new one, nor fail its own fix.
     """
 
-    def __init__(self, waits: Sequence[Wait], clusters: Clusters, added: ReleaseWaits) -> None:
-        self._clusters, self._added = clusters, added
+    def __init__(
+        self, waits: Sequence[Wait], clusters: Clusters, added: ReleaseWaits, *, is_checked: bool
+    ) -> None:
+        """`is_checked`: one that stands for a member gets a member's checks."""
+        self._clusters, self._added, self._is_checked = clusters, added, is_checked
         self._by_name: dict[str | None, list[Wait]] = {}
         for wait in waits:
             self._by_name.setdefault(wait.resource.name, []).append(wait)
@@ -61,7 +64,7 @@ class HeldBackWaits:
         named = self._by_name.get(obj.name, [])
         for wait in [wait for wait in named if self._is_for(wait, obj, kind, look)]:
             named.remove(wait)
-            placed = replace(wait, namespace=obj.namespace or None)
+            placed = replace(wait, namespace=obj.namespace or None, in_release=self._is_checked)
             resource = Resource(kind.name, kind.group, name=obj.name)  # however it was spelt
             self._added.note_named(replace(placed, resource=resource), look.cluster)
             look.add_wait(placed, None, look.cluster)

@@ -1,6 +1,7 @@
 """Connects as a kubeconfig's user: the source of its credentials, and whom it impersonates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from ciwait.kube.auth.exec_plugin import ExecPlugin, find_program
@@ -24,12 +25,18 @@ _SUCCESSORS = {"gcp": "gke-gcloud-auth-plugin", "azure": "kubelogin"}
 
 def connect(connection: Connection, context: str | None, environ: Mapping[str, str]) -> Transport:
     """Reads the configuration and checks it. Uses no network and runs no plugin."""
-    try:
+    with advice_on_missing_files(environ):
         profile = choose_profile(connection, context, environ)
         endpoint = endpoint_of(profile.cluster, profile.user, environ, Mask())
         headers = _impersonation_headers(profile.user)
         source = _choose_source(profile.user, profile.cluster, endpoint)
         return Transport(endpoint, source, headers, profile.context, profile.namespace)
+
+
+@contextmanager
+def advice_on_missing_files(environ: Mapping[str, str]) -> Iterator[None]:
+    try:
+        yield
     except MissingFile as error:
         raise MissingFile(f"{error}{advice(NO_FILE, environ)}") from None
 

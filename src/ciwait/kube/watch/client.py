@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -33,9 +34,29 @@ _LATE = 5
 _LONG_WATCH = 3600
 _AFTER_AN_OUTAGE = 15  # a restarted API server denies everyone for a while
 
+_SAMPLED_LOGS = 48 << 20
 _NOT_FOUND = re.compile(r'\S+ ".+" not found')
 _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
+
+
+class ByteBudget:
+    """Bounds what all the samples of logs may cost together."""
+
+    def __init__(self, size: int) -> None:
+        self._size = self._left = size
+        self._lock = threading.Lock()
+
+    def allows(self, size: int, *, is_spare: bool) -> bool:
+        """Takes that much. A read that the run can do without leaves half for the others."""
+        with self._lock:
+            is_allowed = self._left - size >= (self._size // 2 if is_spare else 0)
+            self._left -= size if is_allowed else 0
+            return is_allowed
+
+    def give_back(self, size: int) -> None:
+        with self._lock:
+            self._left += size
 
 
 class Client:
@@ -43,6 +64,7 @@ class Client:
         self.transport = transport
         self.now = now  # seconds since the run's start
         self.clock = ServerClock()
+        self.log_budget = ByteBudget(_SAMPLED_LOGS)
         self.has_worked = False
         self.last_outage = -inf
         self.answered_at = -inf

@@ -36,7 +36,8 @@ def kubectl(context: str, namespace: str, *arguments: str) -> Detail:
 def for_a_fault(about: AboutFault) -> Iterator[Detail]:
     fault, obj = about.fault, about.fault.obj
     log = about.case.logs.get(fault.group)
-    if not fault.log or obj.deleting or (log and log.missing == WROTE_NOTHING and not log.lines):
+    has_a_log = fault.log or fault.cause in (Cause.NEW_ERRORS, Cause.CALLER_BROKEN)
+    if not has_a_log or obj.deleting or (log and log.missing == WROTE_NOTHING and not log.lines):
         yield _describe(about.finding.obj if obj.deleting else obj, about.case)
         return
     arguments = ["logs", obj.name, "-c", fault.container]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ciwait.model.causes import Cause
-from ciwait.model.config_references import DATA_FIELDS, config_references
+from ciwait.model.config_references import config_references, keys_written
 from ciwait.model.kinds import CLAIM, SERVICE_ACCOUNT, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.records import Detail
-from ciwait.model.shapes import as_map, as_maps, as_text, dig
+from ciwait.model.shapes import as_text, dig
 from ciwait.model.text import similar, some
 from ciwait.rules.diagnosis.case import AboutFault
 from ciwait.rules.diagnosis.pod_spec import spec_of
@@ -54,19 +54,10 @@ def _names(kind: Kind, name: str, neighbours: Sequence[Obj] | None) -> Iterator[
 
 
 def _keys(config: Obj, wanted: set[str]) -> Iterator[Detail]:
-    if not (keys := _keys_of(config)):
+    if not (keys := sorted(keys_written(config))):
         return
     for key in sorted(wanted - set(keys)):
         spellings = {each.lower(): each for each in keys}
         close = [spellings[each] for each in similar(key.lower(), list(spellings))]
         has = f"the nearest is {close[0]}" if close else f"it has {some(keys, _FEW)}"
         yield Detail("near", f"{config.ref} has no key {key}; {has}")
-
-
-def _keys_of(config: Obj) -> list[str]:
-    """The content is not read, but the record of its writers names each key."""
-    keys: set[str] = set()
-    for writer in as_maps(dig(config.raw, "metadata", "managedFields")):
-        for field in DATA_FIELDS:
-            keys.update(key[2:] for key in as_map(dig(writer, "fieldsV1", field)) if key != ".")
-    return sorted(keys)

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, NAMESPACE, POD, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod, is_job
@@ -11,6 +12,8 @@ from ciwait.model.text import counted
 from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutHeld, AboutWait, Lookups
 from ciwait.rules.kinds.simple import kinds_that_remain
 from ciwait.rules.kinds.table import rules_of
+
+_WORSE_THAN_BEFORE = (Cause.NEW_ERRORS, Cause.CALLER_BROKEN, Cause.NOT_LISTENING)
 
 
 def origin(about: AboutWait) -> Iterator[Detail]:
@@ -49,9 +52,12 @@ def advice(about: AboutWait) -> Iterator[Detail]:
 def broken_before(about: AboutWait) -> Iterator[Detail]:
     """It still fails, or a failed deploy would turn green by being run again."""
     case, scene = about.case, about.scene
-    pods = [fault.obj for _, fault in case.faults if isinstance(fault.obj, Pod) and not fault.quiet]
+    faults = (f for _, f in case.faults if not f.quiet and f.cause not in _WORSE_THAN_BEFORE)
+    pods = [fault.obj for fault in faults if isinstance(fault.obj, Pod)]
     workload = about.finding.obj if about.finding else None
-    if not (case.wait.was_deployed and pods and workload) or is_job(workload):
+    if not (case.wait.was_deployed and not case.wait.is_bystander and pods and workload) or is_job(
+        workload
+    ):
         return
     if all((pod.created or 0) < int(scene.started) for pod in pods):
         skip = shlex.quote(workload.ref.lower())

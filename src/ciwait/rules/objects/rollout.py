@@ -19,7 +19,7 @@ from ciwait.rules.pods.faults import admission, eviction, pod_faults
 from ciwait.rules.pods.liveness import remember_survivors
 from ciwait.rules.pods.revisions import RECENT, OwnedPods
 from ciwait.rules.pods.stability import stability_of, unsettled_without_pods
-from ciwait.rules.scene import FirstValue, Scene, Stretch
+from ciwait.rules.scene import SETTLING, FirstValue, Scene, Stretch
 
 _ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
@@ -40,7 +40,9 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     if only_scaled(obj, serving, wait, scene):
         return Finding(obj, wait, ready("scaled since it passed"), pods=serving, scaled=True)
     if owned:
-        remember_survivors((*owned.old, *owned.leaving, *serving), scene)
+        # A new image may start too slowly for an old probe. Only a release takes the time to see.
+        earlier = () if wait.in_release else (*owned.old, *owned.leaving)
+        remember_survivors((*earlier, *serving), scene)
     was_ready = scene.first(_READY_AT_FIRST, obj.uid, scene.first_look and status.state == "ready")
     finding = faults_of_workload(obj, owned, status, replicas_of(obj).needed(wait), wait, scene)
     if status.state == "ready" and owned is None:
@@ -49,12 +51,14 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     elif status.state == "ready" and owned is not None:
         finding.verdict = _confirmed_by_pods(finding, owned, scene)
     template = obj.spec.get("template")
-    if scene.first(_TEMPLATE, obj.uid, template) != template:
+    # A script may change a template in several steps.
+    is_settled = not scene.deploy or scene.now >= scene.deploy.ended + SETTLING
+    if is_settled and scene.first(_TEMPLATE, obj.uid, template) != template:
         images = some([image for _, image in images_of(obj)])
         changed = f"its pod template changed during the run; it now has {images}"
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
-    at_once = scene.first_look and passes and not scene.follows_a_deploy
+    at_once = scene.first_look and passes and not scene.deploy
     if scene.first(_PASSED_AT_ONCE, obj.uid, at_once) and passes:
         notes = (*finding.verdict.notes, _ALREADY_ROLLED_OUT)
         finding.verdict = replace(finding.verdict, notes=notes)

@@ -19,6 +19,7 @@ from ciwait.rules.objects.readiness import only_has_to_exist, user_rule
 from ciwait.rules.objects.scaling import remember_pass
 from ciwait.rules.pods.peers import note_starting_peers
 from ciwait.rules.pods.stability import not_held_long_enough
+from ciwait.rules.release_checks.checks import with_release_checks
 from ciwait.rules.scene import Scene
 from ciwait.rules.wait import matching
 from ciwait.rules.wait.combine import combine
@@ -115,7 +116,7 @@ def _assess_present(
     if not chosen and not pod_set.incomplete and not pod_set.scaled:
         return _absent(wait, query, notes, scene)
     findings = [examine(o, tune(o), scene) for o in chosen if o.uid not in pod_set.scaled_in]
-    findings = [with_wiring(finding, scene) for finding in findings]
+    findings = [with_release_checks(with_wiring(finding, scene), scene) for finding in findings]
     assessment = _combined(findings, pod_set, wait, query, scene, tune)
     if wait.http or any(f.wait.log_line or f.wait.fail_on_log_line for f in assessment.findings):
         assessment = ask_the_app(assessment, wait, scene)

@@ -20,9 +20,11 @@ from ciwait.rules.kinds.deployment import template_of
 from ciwait.rules.kinds.table import pods_of, workload_rules
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.pods.revisions import RECENT, REVISION_HASH, TEMPLATE_HASH, OwnedPods, children
-from ciwait.rules.scene import Scene
+from ciwait.rules.scene import SETTLING, FirstValue, Scene
 from ciwait.rules.wait.explicit_checks import seeks_health
 from ciwait.rules.wait.matching import image_drift
+
+_FIRST_SEEN = FirstValue[float]()
 
 
 class _Revision(NamedTuple):
@@ -41,6 +43,10 @@ def remember_revision(finding: Finding, scene: Scene) -> None:
     """For each finding on a workload that has the version that its wait names."""
     obj, wait = finding.obj, finding.wait
     known = scene.recall(_Revision, obj.uid)
+    # In `kubectl apply && kubectl set image`, the first template is not the release.
+    may_change = scene.deploy and not known
+    if may_change and not scene.reached(scene.first(_FIRST_SEEN, obj.uid, scene.now) + SETTLING):
+        return
     if known and known.was_observed and _same_template(known.finding.obj, obj):
         if any(not fault.quiet for fault in finding.faults):
             scene.remember(known._replace(finding=finding), obj.uid)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import Kind, Query
+from ciwait.model.pods import Pod
 from ciwait.model.text import names_instead
 from ciwait.rules.scene import Scene
 
@@ -16,6 +17,11 @@ class Breakage(NamedTuple):
     both_sides: str
     evidence: tuple[str, ...] = ()
     grace: float | None = None  # None: the cause's
+    is_due: bool = False  # it has had its time already
+    pod: Pod | None = None  # one that has it, and the container whose log tells most
+    container: str = ""
+    quoted: tuple[str, ...] = ()
+    is_linked: bool = False  # it names what the deploy changed
 
 
 class Oddity(NamedTuple):
@@ -32,7 +38,13 @@ class Shortfall(NamedTuple):
     cause: Cause
 
 
-Flaw = Breakage | Oddity | Shortfall
+class Unchecked(NamedTuple):
+    """A check that could not be made, and why."""
+
+    text: str
+
+
+Flaw = Breakage | Oddity | Shortfall | Unchecked
 
 
 def is_known_missing(kind: Kind, namespace: str, name: str, scene: Scene) -> bool:

@@ -72,7 +72,7 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
         return
     matches = closest_first(service, templates.found)
     near = _unserved_near_miss(service, matches, scene)
-    uses = [] if near else list(_uses(service, scene))
+    uses = [] if near else list(uses_of(service, scene))
     if uses and not _adding_keys(matches) and scene.rolled_out_at() is not None:
         # It is about to fail, and pods that an operator makes have no template to compare.
         if (pods := scene.snapshot.find(Query(POD, service.namespace))) is None:
@@ -131,7 +131,7 @@ def _worth_showing(matches: Sequence[LabelMatch]) -> list[LabelMatch]:
     return list(distinct.values())[:_MOST_SHOWN]
 
 
-def _uses(service: Obj, scene: Scene) -> Iterator[str]:
+def uses_of(service: Obj, scene: Scene) -> Iterator[str]:
     """What shows that it is meant to take traffic."""
     if (type_ := service.spec.get("type")) in ("LoadBalancer", "NodePort"):
         yield f"it is a {type_}"

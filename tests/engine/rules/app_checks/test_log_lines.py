@@ -7,7 +7,6 @@ from ciwait.model.errors import ApiError
 from ciwait.probes.reads import QuestionRead
 from tests.support.deploys import V2, annotated, blames, everything
 from tests.support.manifests import deployment, job
-from tests.support.virtual import apps  # noqa: F401 (registers its handler)
 from tests.support.virtual.scripts import completes, crashes, starts
 
 JOINED = r"--log-line=consumer \d+ joined"

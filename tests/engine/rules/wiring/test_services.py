@@ -77,7 +77,7 @@ def test_a_release_that_takes_the_label_away_fails_though_old_pods_had_it(releas
         pytest.param([service("db", {}, type="NodePort")], id="no selector"),
         pytest.param([service("db", type="ExternalName")], id="ExternalName"),
         pytest.param([service("web", {"app": "wbe"}, clusterIP="None")], id="headless"),
-        pytest.param([deployment("idle", 0), service("idle", type="NodePort")], id="no replicas"),
+        pytest.param([deployment("idle", 0), service("idle")], id="no replicas"),
         pytest.param(
             [deployment("db", 0), service("db", {"app": "db", "role": "leader"}, type="NodePort")],
             id="the leader of no replicas",
