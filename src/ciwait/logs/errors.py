@@ -31,9 +31,11 @@ _REQUEST = re.compile(
     r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD)\b[\s\"]+(?:\w+://[^/\s]+)?(/[^\s\"?]*)"
 )
 _PATH_FIELD = re.compile(r"(?:path|uri|url)\"?[=:] ?\"?(/[^\s\"?]*)", re.IGNORECASE)
+# 499 is nginx's word for a client that gave up waiting.
 _SERVER_ERROR = re.compile(
-    r"""HTTP/[\d.]+"?\ (?:-\ )?(5\d\d)\b | \|\ +(5\d\d)\ +\| | ^[A-Z]+\ /\S*\ (5\d\d)\b
-    | (?i:status(?:_?code)?|response_code)"?[=:]\ ?"?(5\d\d)\b""",
+    r"""HTTP/[\d.]+"?\ (?:-\ )?(?:5\d\d|499)\b | \|\ +(?:5\d\d|499)\ +\|
+    | ^[A-Z]+\ /\S*\ (?:5\d\d|499)\b
+    | (?i:status(?:_?code)?|response_code)"?[=:]\ ?"?(?:5\d\d|499)\b""",
     re.VERBOSE,
 )
 # Whatever has a digit is a number, a time, an id or an address.

@@ -153,3 +153,7 @@ class Query(NamedTuple):
     whole: bool = False  # an expression reads the object, so none of it may be dropped
     about: str = ""  # for events: the uid of their object
     metadata_only: bool = False
+
+
+# What releases a workload's changes in its place, and where it names that workload.
+RELEASERS = {("flagger.app", "Canary"): "targetRef", ("argoproj.io", "Rollout"): "workloadRef"}

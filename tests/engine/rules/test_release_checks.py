@@ -271,3 +271,12 @@ def test_recreate_gets_a_warning_with_the_seconds(deploy):
 def test_a_wait_on_a_named_object_takes_no_longer(ciwait, site):
     site.apply(web(play=serves(log=NO_DATABASE)))
     assert ciwait("deploy/web").finish(0).seconds < 7.1
+
+
+@pytest.mark.parametrize(("log", "code"), [(["ERROR upstream timed out"], 1), ([], 0)])
+def test_a_caller_of_a_removed_service_gets_time_to_time_out(deploy, cluster, log, code):
+    late = serves(log=log, begins=lambda: cluster.timeline.now > cluster.deployed_at + 60)
+    proxy = web(V1, late, name="proxy", app={"envFrom": [{"configMapRef": {"name": "site"}}]})
+    before = [config_map("site", data={"conf": "proxy_pass http://api;"}), proxy]
+    run = deploy(before=[*before, service(name="api")], deleted=[service(name="api")]).finish(code)
+    assert "Service/api, which the deploy" in run.log

@@ -26,7 +26,7 @@ from ciwait.rules.release_checks.checked import names_the_service, settings_text
 from ciwait.rules.wiring.pod_templates import templates_of
 
 _MOST_UNLINKED = 10
-_LONGEST_WATCH = 90  # one that is merely busy, as with its own rollout, does not hold the run
+_LONGEST_WATCH = 120  # one that is merely busy, as with its own rollout, does not hold the run
 
 
 def bystanders_of(changed: Sequence[Obj], look: Look) -> Iterator[tuple[Kind, Obj, bool]]:

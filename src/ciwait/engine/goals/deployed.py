@@ -89,6 +89,7 @@ class DeployedRelease(Goal):
             if call not in self._cluster_of and (server := call.server):
                 named = next(iter(self._options.contexts), None)
                 self._cluster_of[call] = self._clusters.of_call(call, server, named)
+                self._cluster_of[call].discovery()  # log in now: an old pod's log may soon be gone
             if cluster := self._cluster_of.get(call):
                 recorded.setdefault(cluster, []).extend(members_of(call))
         self._release.record(recorded)

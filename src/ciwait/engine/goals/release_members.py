@@ -14,6 +14,7 @@ from ciwait.model.kinds import (
     CONFIG_MAP,
     DAEMON_SET,
     DEPLOYMENT,
+    RELEASERS,
     SECRET,
     STATEFUL_SET,
     Kind,
@@ -28,9 +29,6 @@ from ciwait.model.shapes import as_map, dig
 from ciwait.release.members import Effect, Member, ObjectPath, is_the_member
 from ciwait.rules.kinds.table import pods_of
 from ciwait.rules.wait.assess import query_for
-
-# What releases a workload's changes in its place, and where it names that workload.
-_RELEASERS = {("flagger.app", "Canary"): "targetRef", ("argoproj.io", "Rollout"): "workloadRef"}
 
 
 class ReleaseMembers(Goal):
@@ -131,7 +129,7 @@ def _blank(kind: Kind, path: ObjectPath) -> Obj:
 
 def _releasers_of(obj: Obj, look: Look) -> Iterator[tuple[Kind, Obj]]:
     is_config = obj.kind in (CONFIG_MAP.name, SECRET.name)
-    for (group, name), field in _RELEASERS.items() if is_workload(obj) or is_config else ():
+    for (group, name), field in RELEASERS.items() if is_workload(obj) or is_config else ():
         if kind := look.snapshot.kind_of(group, name):
             for each in look.snapshot.find_if_allowed(Query(kind, obj.namespace)) or ():
                 target = f"{dig(each.spec, field, 'kind')}/{dig(each.spec, field, 'name')}"

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from ciwait.model.causes import Cause
+from ciwait.model.config_references import config_references
+from ciwait.model.kinds import CONFIG_MAP, SERVICE, Query
 from ciwait.model.pods import Pod
+from ciwait.model.shapes import as_map, as_text
 from ciwait.model.text import counted
 from ciwait.rules.pods.faults.attempts import grace_for
 from ciwait.rules.release_checks.checked import Checked, names_the_service, settings_text
@@ -57,9 +60,21 @@ def was_ready_at(pod: Pod, moment: float) -> bool:
     return pod.ready != has_changed and not (died_before or is_looping)
 
 
-def changed_service(checked: Checked, said: str) -> str | None:
-    """One that the deploy changed or removed, and that its spec or those words name."""
-    own = {service.name for service in checked.services}
-    text = f"{settings_text(checked.pod_spec)}\n{said}"
+def changed_service(checked: Checked, said: str = "") -> str | None:
+    """One that the deploy changed or removed, and that its settings or those words name."""
     names = checked.deploy.changed_services(checked.obj.namespace) if checked.deploy else ()
-    return next((name for name in names if name not in own and names_the_service(text, name)), None)
+    others = set(names).difference(service.name for service in checked.services if names)
+    if not others:
+        return None
+    text = "\n".join((settings_text(checked.pod_spec), said, *_config_texts(checked)))
+    named = [name for name in sorted(others) if names_the_service(text, name)]
+    return max(named, key=lambda name: checked.was_deleted(SERVICE, name), default=None)
+
+
+def _config_texts(checked: Checked) -> Iterator[str]:
+    """Never print them."""
+    names = {each.name for each in config_references(checked.pod_spec) if each.kind == CONFIG_MAP}
+    for name in sorted(names):
+        query = Query(CONFIG_MAP, checked.obj.namespace, name, whole=True)
+        for config in checked.scene.snapshot.find_if_allowed(query) or ():
+            yield from map(as_text, as_map(config.raw.get("data")).values())

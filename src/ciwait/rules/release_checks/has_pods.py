@@ -1,10 +1,10 @@
 """Has pods: a workload with no replicas is ready at once, but its Service then has nobody."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import Query, built_in
+from ciwait.model.kinds import RELEASERS, Query, built_in
 from ciwait.model.objects import Obj, Writer, is_controller
 from ciwait.model.pods import is_workload
 from ciwait.model.shapes import dig
@@ -15,6 +15,10 @@ from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity
 from ciwait.rules.wiring.pod_templates import all_templates, live
 from ciwait.rules.wiring.services import uses_of
 
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+# Each kind, and where it names its workload. An ordinary autoscaler never starts from zero.
+_AUTOSCALERS = {("autoscaling", "HorizontalPodAutoscaler"): "scaleTargetRef"}
+_SCALE_TO_ZERO = {("keda.sh", "ScaledObject"): "scaleTargetRef", **RELEASERS}
 # Calls that change a part of a spec, and so leave `replicas` as somebody else set it.
 _KEEP_THE_REPLICAS = ("set", "rollout", "label", "annotate")
 _BY_HAND = re.compile(r"(kubectl|oc)(-edit|-patch|\.exe)?|k9s|dashboard|Mozilla|node-fetch")
@@ -26,7 +30,7 @@ def check(checked: Checked) -> Iterator[Flaw]:
     if not (checked.is_deployed and is_at_zero and checked.is_ready) or checked.wait.is_bystander:
         return
     setter = next((writer for writer in obj.writers if writer.sets_replicas), None)
-    if (setter and is_controller(setter)) or _is_autoscaled(obj, scene):
+    if (setter and is_controller(setter)) or _is_autoscaled(obj, scene, _SCALE_TO_ZERO):
         return
     for service in checked.services:
         if live(pods_behind(service, scene) or ()) or not (uses := _uses(service, checked)):
@@ -35,7 +39,7 @@ def check(checked: Checked) -> Iterator[Flaw]:
         if _is_meant(setter, checked):
             yield Oddity(f"{text}, as the release asks; {uses[0]}", may_be_mended=False)
         else:
-            by = f"{setter.manager} scaled it to zero" if setter else "it was at zero"
+            by = f"{setter.manager} scaled it to zero" if setter else "it was scaled to zero"
             why = f"{by}, and the release does not set `replicas`"
             yield Breakage(Cause.SCALED_TO_ZERO, text, text, (*uses, why), grace=0)
 
@@ -52,12 +56,18 @@ def _is_meant(setter: Writer | None, checked: Checked) -> bool:
     ):
         return True
     # An apply by `kubectl --server-side` has the same manager as `kubectl scale`.
-    return not setter or setter.is_an_apply or not _BY_HAND.fullmatch(setter.manager)
+    if not obj.writers or (
+        setter and (setter.is_an_apply or not _BY_HAND.fullmatch(setter.manager))
+    ):
+        return True
+    # `kubectl scale` to zero leaves the field with no owner, and an equal value takes none.
+    if "meta.helm.sh/release-name" in obj.annotations:  # a chart leaves it out only for these
+        return not _is_autoscaled(obj, checked.scene, _AUTOSCALERS)
+    return '"replicas":0' in obj.annotations.get(_LAST_APPLIED, "")
 
 
-def _is_autoscaled(workload: Obj, scene: Scene) -> bool:
-    """Or released through a Canary or a Rollout. An ordinary autoscaler never starts from zero."""
-    for (group, name), field in SCALE_TO_ZERO.items():
+def _is_autoscaled(workload: Obj, scene: Scene, by: Mapping[tuple[str, str], str]) -> bool:
+    for (group, name), field in by.items():
         kind = scene.snapshot.kind_of(group, name)
         for each in (
             kind and scene.snapshot.find_if_allowed(Query(kind, workload.namespace))
@@ -77,10 +87,3 @@ def _uses(service: Obj, checked: Checked) -> list[str]:
         and names_the_service(settings_text(template.spec), service.name)
     )
     return [*uses_of(service, scene), *(f"{ref} calls it" for ref in callers)]
-
-
-SCALE_TO_ZERO = {
-    ("keda.sh", "ScaledObject"): "scaleTargetRef",
-    ("flagger.app", "Canary"): "targetRef",
-    ("argoproj.io", "Rollout"): "workloadRef",
-}

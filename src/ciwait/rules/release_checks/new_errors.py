@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import SERVICE
 from ciwait.model.pods import Pod
 from ciwait.model.questions import ErrorSample
 from ciwait.model.text import counted
@@ -22,6 +23,7 @@ _AFTER_A_CHANGE = 10  # how long pods that were not replaced are watched
 _LONGEST_WATCH = 30  # beyond that, once a new error keeps coming
 _BETWEEN_READS, _BETWEEN_OLD_READS, _BETWEEN_LAST_READS = 3, 3, 1
 _TO_ANSWER = 10
+_TO_TIME_OUT = 70  # nginx gives a connection 60 s
 _RULE = "it needs `get` on pods/log"
 
 
@@ -112,11 +114,23 @@ def _watch(samples: dict[ErrorSample, Pod], checked: Checked) -> Shortfall | tup
     errors = compare(_baseline(checked), known, read_at)
     worse = [error for error in errors if error.is_worse]
     if not worse:
-        return tuple(_warnings(errors, checked))
-    if read_at >= due + _LONGEST_WATCH or checked.has_passed(inf):
+        removed = _calls_a_removed_service(checked)
+        if removed and read_at < settled + _TO_TIME_OUT and not checked.has_passed(inf):
+            _ask(samples, read_at + _BETWEEN_READS, scene)
+            return watching
+        return (*_warnings(errors, checked), *removed)
+    if read_at >= max(due, worse[0].recurring.first) + _LONGEST_WATCH or checked.has_passed(inf):
         return (_breakage(worse[0], samples, checked),)
     _ask(samples, read_at + _BETWEEN_READS, scene)
     return Shortfall(f"ready, but it logs a new error: {worse[0].gist}", Cause.NEW_ERRORS)
+
+
+def _calls_a_removed_service(checked: Checked) -> tuple[Oddity, ...]:
+    """A pod that has looked up its address gets no refusal there, only silence."""
+    service = None if checked.new_pods else changed_service(checked)
+    if not (service and checked.was_deleted(SERVICE, service)):
+        return ()
+    return (Oddity(f"its settings name Service/{service}, which the deploy removed", False),)
 
 
 def _ask(samples: Iterable[ErrorSample], not_before: float, scene: Scene) -> None:
