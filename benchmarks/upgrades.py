@@ -91,8 +91,11 @@ def main():
     play, reds = upgrade_again_and_again, 0
     with e2e_cluster() as cluster:
         jobs = {
-            name: functools.partial(play, cluster, options.logs / name, APPS[name], options.rounds)
+            name: functools.partial(
+                play, cluster, options.logs / folder, APPS[name], options.rounds
+            )
             for name in options.apps
+            for folder in [name.replace(",", "")]  # kubectl's -f takes a comma for a list
         }
         print("| App | Upgrades | Red | With a warning | Late | Median seconds |\n" + "|---" * 6)
         with concurrently(jobs) as futures:

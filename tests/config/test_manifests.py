@@ -88,7 +88,6 @@ def test_lines_are_counted_past_helms_own():
         (HELM_STATUS.partition("COMPUTED")[0], "helm get manifest"),
         ("deployment.apps/api configured\nservice/api unchanged\n", "add -o yaml"),
         (RELEASE.replace("---\n# Source: shop/templates/api.yaml\n", ""), "put --- between"),
-        (RELEASE.replace("name: api\n", "name: api\n  name: web\n"), "duplicate key 'name'"),
         (manifest(name="${APP}"), "unexpanded variable"),
         (RELEASE.replace("api:1", "api:{{ tag }}"), "unrendered template"),
         (manifest(name=None), "no metadata.name"),

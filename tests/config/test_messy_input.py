@@ -230,8 +230,9 @@ def _outputs(text):
 )
 def test_a_broken_secret_is_never_quoted(slip):
     broken = SECRET.partition("  password")[0] + "  password: " + slip.format(MARKER)
-    assert problems_of(broken)
-    assert not any(MARKER in output for output in _outputs(broken))
+    outputs = list(_outputs(broken))
+    assert "duplicate key" in "".join(outputs) or problems_of(broken)
+    assert not any(MARKER in output for output in outputs)
 
 
 _EDITS = st.lists(

@@ -33,7 +33,11 @@ def test_an_explicit_tail_or_regex_gives_the_last_lines_as_they_are(ciwait, site
 def test_the_count_of_characters_cut_is_right(ciwait, site):
     line = json.dumps(["x" * 50_000])
     site.apply(job("seed", play=crashes(log=line)))
-    (quoted,) = (row for row in failure(ciwait("job/seed").finish(1)).split("\n") if "xxx" in row)
+    (quoted,) = (
+        row
+        for row in failure(ciwait("job/seed").finish(1)).split("\n")
+        if "| " in row and "xxx" in row
+    )
     cut = int(quoted.split(" [")[-1].split()[0].replace(",", ""))
     assert cut + quoted.count("x") == 50_000
 

@@ -23,7 +23,7 @@ OUTCOMES = {
     "crash-loop": ("failed", 85, 99, "crash-loop", "5 failures"),
     "init-failing": ("failed", 80, 99, "crash-loop", "init container init"),
     "native-sidecar-crashing": ("timed-out", END, END, "crash-loop", "sidecar proxy"),
-    "oom-killed": ("failed", 40, 50, "oom-killed", "memory limit 32Mi"),
+    "oom-killed": ("failed", 12, 20, "oom-killed", "memory limit 32Mi"),
     "rolling-update-crash": ("failed", 60, 62, "progress-deadline", "2 old pods still ready"),
     "statefulset-crash": ("failed", 80, 99, "crash-loop", "web-0"),
     "readiness-failing": ("failed", 60, 62, "progress-deadline", "Readiness probe failed"),
@@ -31,7 +31,7 @@ OUTCOMES = {
     "missing-configmap-volume": ("failed", 60, 83, "missing-config", 'configmap "settings"'),
     "quota-rejected": ("failed", 60, 83, "quota-exceeded", "exceeded quota: compute"),
     "image-pull-refused": ("timed-out", END, END, "registry-unreachable", "connection refused"),
-    "unschedulable": ("timed-out", END, END, "unschedulable", "Insufficient cpu"),
+    "unschedulable": ("failed", 60, 62, "unschedulable", "Insufficient cpu"),
     "liveness-failing": ("failed", 60, 61, "liveness-probe", "statuscode: 404"),
 }
 
@@ -125,7 +125,7 @@ def test_a_restart_before_passing_is_reported(replay):
         ("missing-secret-env", {"grace": 20}, "failed", 25, 26),
         ("healthy", {"stable_for": 20}, "passed", 24, 25),
         ("oom-killed", {"stable_for": 0}, "passed", 0, 2),
-        ("oom-killed", {"stable_for": 3}, "failed", 40, 50),
+        ("oom-killed", {"stable_for": 3}, "failed", 12, 20),
         ("rolling-update-crash", {"image": ":3"}, "timed-out", END, END),
         (
             "readiness-failing",

@@ -21,7 +21,7 @@ def test_a_rollout_replaces_each_pod_in_turn(ciwait, cluster, site, build):
 def test_a_crash_loop_follows_the_kubelets_back_off(ciwait, site):
     site.apply(deployment("web", play=crashes(after=2, code=7, log="no database")))
     run = blames(ciwait("deploy/web"), 1, "crash-loop", "code 7", "no database")
-    assert run.seconds == pytest.approx(4 * 2 + 1 + 10 + 20, abs=0.1)
+    assert run.seconds == pytest.approx(3 * 2 + 1 + 10, abs=0.1)
 
 
 @pytest.mark.parametrize("fault", [crashes, cannot_pull])

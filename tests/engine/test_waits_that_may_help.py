@@ -81,7 +81,7 @@ def test_a_quota_waits_for_the_pod_that_will_make_room(ciwait, cluster, site, fl
 @pytest.mark.parametrize("build", [deployment, job])
 @pytest.mark.parametrize("host", ["postgres", "db", "db.shop.svc.cluster.local", "postgres-0.db"])
 def test_what_waits_for_the_failing_workload_cures_nothing(ciwait, site, build, host):
-    site.apply(stateful_set("postgres", play=crashes(log="bad setting")))
+    site.apply(stateful_set("postgres", play=crashes()))
     site.apply(resource("v1", "Service", "db", spec={"selector": {"app": "postgres"}}))
     api = site.apply(held(build, "api", f"until nc -z {host} 5432; do sleep 1; done"))
     site.apply(held(deployment, "web", "wget http://api/healthz"))

@@ -51,7 +51,6 @@ LOGS = {
         "Error: Cannot find module '/etc/app/config.json'\n    at x",
         f"{NO_MODULE}\n  ERROR the lock is held",
         "ps: unrecognized option: p\nUsage: ps [-o COL]\nstarting\nthe lock is held\n\n",
-        "",
         f"{NO_MODULE}\ngoing on without it\nthe lock is held",
         f"WARNING optional plugin: {NO_MODULE}",
         "SyntaxError: Unexpected token '<', is not valid JSON\n    at JSON.parse (<anonymous>)",

@@ -111,7 +111,8 @@ class Run:
         assert self.ends_within(timeout), f"still running after {timeout or PATIENCE}s:\n{self.log}"
         assert not re.search(r"^Traceback \(most|File .*/src/ciwait/", self.log, re.M), self.log
         assert code in (None, self.code), f"exit {self.code}, not {code}:\n{self.log}"
-        print(self.log)  # pytest shows it if a later assertion fails
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            print(self.log)  # pytest shows it if a later assertion fails
         return self
 
     @property

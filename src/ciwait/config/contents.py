@@ -143,14 +143,19 @@ def _refuse_or_ignore(root: Node, place: Location, source: InputFile, findings: 
 
 
 def _check_repeats(document: Document, findings: Findings, *, of_objects: bool) -> None:
+    """Within an object the last one counts, as for kubectl. At its top, a --- is missing."""
+    has_secrets = of_objects and (
+        "Secret" in find_text(document.root, "kind") or _is_list(document.root)
+    )
     for repeat in document.repeats:
-        # Charts often repeat a label or a whole value. Helm takes them, and nothing is in doubt.
-        harmless = repeat.same_value or repeat.parent in ("labels", "matchLabels")
-        if of_objects and repeat.parent is not None and harmless:
-            continue
-        # Any other key of an object may be a Secret's.
-        safe = not of_objects or repeat.key in (*_OBJECT_FIELDS, "name", "namespace")
-        key = f" {quoted(repeat.key)}" if safe else ""
-        hint = "keep one, or put --- between documents" if repeat.parent is None else "keep one"
+        # A Secret's value that is wrongly indented can look like a key.
+        is_safe = not has_secrets or repeat.key in (*_OBJECT_FIELDS, "name", "namespace")
+        key = f" {quoted(repeat.key)}" if is_safe else ""
         message = f"duplicate key{key}, first on line {repeat.first_line}"
-        findings.add(Problem(message, Location(document.place.file, repeat.line), hint))
+        place = Location(document.place.file, repeat.line)
+        if repeat.parent is None:
+            findings.add(Problem(message, place, "keep one, or put --- between documents"))
+        elif not of_objects:
+            findings.add(Problem(message, place, "keep one"))
+        elif not repeat.same_value:
+            findings.warn(f"{message}; the last one counts, as with kubectl", place)

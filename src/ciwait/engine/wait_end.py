@@ -11,6 +11,7 @@ from ciwait.engine.tracker import Tracker
 from ciwait.model.assessment import IT_EXISTS, Assessment, merge
 from ciwait.model.causes import Cause
 from ciwait.model.errors import rejects_credentials, status_of
+from ciwait.model.records import Explained
 from ciwait.rules.policy.deadlines import Ending
 
 
@@ -77,6 +78,8 @@ class WaitEnd:
             return False
         tracker.life.close()
         self.explaining.remove(tracker)
+        if self._waits.deploy.is_under_way and tracker.wait.blocking:
+            self._progress.emit(Explained(now, tracker.wait.name, tracker.diagnoses[0]))
         return True
 
     def take_back(self, tracker: Tracker) -> None:

@@ -41,7 +41,9 @@ def _observed_by_status(obj: Obj) -> int | None:
         return None
     observed = as_number(obj.status.get("observedGeneration"))
     if observed is not None:
-        return observed
+        # Flux moves the status's own number only on success, so a failure is dated by itself.
+        summary = obj.condition("Ready")
+        return max(observed, summary.generation or 0) if summary and summary.false else observed
     if isinstance(obj, Pod):
         # A pod may be kept without its JSON. The kubelet writes the same number on Ready.
         ready = obj.condition("Ready")

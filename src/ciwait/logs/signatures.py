@@ -122,6 +122,8 @@ _NO_COMMAND = (
 def signature_of(log: Sequence[str]) -> Signature:
     lines = [without_terminal_codes(_both_ends(line)).rstrip() for line in log]
     text = "\n".join(lines).lower()
+    if not text.strip():
+        return Signature.SILENT
     if any(re.search(pattern, text) for pattern in _UNREACHABLE):
         return Signature.UNREACHABLE
     last = _last_message([line[:_LONGEST_ENDING] for line in lines])

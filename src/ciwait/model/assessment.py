@@ -58,6 +58,7 @@ class Fault:
     blameless: bool = False  # it only points to a log
     tally: str = ""  # what is being waited out: "failure 2 of 4"
     incurable: bool = False  # only a new image or spec can mend it
+    is_a_pattern: bool = False  # the same crash three times, with no network cause
     is_linked: bool = False  # it names what the deploy changed
     awaited_peers: tuple[str, ...] = ()  # pods of its own workload that may yet end it
 

@@ -131,6 +131,7 @@ class Obj:
     raw: Json
     written: WriteTimes | None = field(default=None, kw_only=True)
     writers: tuple[Writer, ...] = field(default=(), kw_only=True)
+    was_applied_at_zero: bool = field(default=False, kw_only=True)  # by `kubectl apply`
 
     @property
     def ref(self) -> str:

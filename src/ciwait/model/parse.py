@@ -32,6 +32,7 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
     meta, status = as_map(raw.get("metadata")), as_map(raw.get("status"))
     writers = as_maps(meta.get("managedFields"))
     written = read_write_times(writers) if "." in group else None
+    applied = as_text(dig(meta, "annotations", _LAST_APPLIED)) if group == "apps" else ""
     if not whole:
         if kind not in ("ConfigMap", "Secret"):  # nothing else says when its data was written
             meta.pop("managedFields", None)
@@ -61,7 +62,12 @@ def parse_object(raw: Json, *, whole: bool = True) -> Obj:
         fields = (*common, raw if whole else _NOTHING, *_event_fields(raw))
         return Event(*fields)
     fields = (*common, raw)
-    return Obj(*fields, written=written, writers=_share(read_writers(writers)))
+    return Obj(
+        *fields,
+        written=written,
+        writers=_share(read_writers(writers)),
+        was_applied_at_zero='"replicas":0' in applied,
+    )
 
 
 def _share(value: Any) -> Any:

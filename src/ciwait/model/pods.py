@@ -132,6 +132,7 @@ class Signature(StrEnum):
     PENDING = "its log is being read"
     NO_LOG = "its log cannot be read"
     READ_FAILED = "its log could not be fetched"  # an outage, or a token that has expired
+    SILENT = "its log is empty"  # so it may be a script that waits for a database
     UNKNOWN = "its log names no known reason"
     SHELL_COMPLAINT = "something was not found or not allowed"  # the exit code must agree
     UNREACHABLE = "it could not reach something"

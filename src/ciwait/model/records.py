@@ -59,9 +59,6 @@ class LogLines:
     lines: tuple[str, ...]
 
 
-Record = Started | Progress | Outstanding | LogLines
-
-
 @dataclass(frozen=True, slots=True)
 class Detail:
     """A row of a diagnosis, such as `pods`, `logs`, `events` or `next`."""
@@ -76,6 +73,18 @@ class Diagnosis:
     cause: Cause | Status  # the status stands in where a wait has no diagnosis
     headline: str  # "Deployment/api keeps exiting with code 1"
     details: tuple[Detail, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Explained:
+    """A wait has failed while the command goes on, which may take minutes."""
+
+    at: float
+    wait: str
+    diagnosis: Diagnosis
+
+
+Record = Started | Progress | Outstanding | LogLines | Explained
 
 
 @dataclass(frozen=True, slots=True)

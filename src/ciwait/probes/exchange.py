@@ -3,17 +3,19 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from email.message import Message
 from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from ciwait import __version__
 from ciwait.kube.http.endpoint import on_the_wire
-from ciwait.model.questions import Answer, Get, climbs
+from ciwait.model.questions import Answer, Get
 
 PATIENCE = 10  # seconds for a request, with its redirects and its body
 MOST_BYTES = 1 << 20
 MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+ABOUT_AN_ANSWER = ("Location", "Content-Type")
 _CHUNK = 1 << 16
 _DEFAULT_HEADERS = {"User-Agent": f"ciwait/{__version__}", "Accept": "*/*"}
 
@@ -21,6 +23,7 @@ _DEFAULT_HEADERS = {"User-Agent": f"ciwait/{__version__}", "Accept": "*/*"}
 class AppResponse(NamedTuple):
     status: int
     location: str
+    content_type: str
     read: Callable[[int], bytes]  # what has arrived, up to that size; nothing at the end
 
 
@@ -38,7 +41,7 @@ def exchange(get: Get, send: Send, at: float, patience: float) -> Answer:
             if target is None:
                 body, is_cut = _body(response, deadline, whole=get.whole_body)
                 location = response.location if response.status in _REDIRECTS else ""
-                return Answer(at, response.status, body.decode(errors="replace"), is_cut, location)
+                return Answer(at, response.status, _text(body, response), is_cut, location)
         url, hops_left = target, hops_left - 1
 
 
@@ -64,7 +67,7 @@ def _headers(get: Get, url: str) -> dict[str, str]:
 
 
 def _redirect(get: Get, url: str, response: AppResponse) -> str | None:
-    """Never to another host: a login page's 200 is not the app's."""
+    """Never to another host or page: a login page's 200 is not the answer that was asked for."""
     if response.status not in _REDIRECTS or response.status in get.accepted:
         return None
     try:
@@ -72,8 +75,9 @@ def _redirect(get: Get, url: str, response: AppResponse) -> str | None:
         stays = target.hostname == now.hostname and target.port != 0 and not target.username
     except ValueError:
         return None
+    stays = stays and target.path.rstrip("/") == now.path.rstrip("/")
     if get.route:  # it leads to one port, which the app may know by another number
-        stays = stays and target.scheme == now.scheme and not climbs(target.path)
+        stays = stays and target.scheme == now.scheme
         target = target._replace(netloc=now.netloc)
     is_usable = response.location and stays and target.scheme in ("http", "https")
     return target.geturl() if is_usable else None
@@ -88,3 +92,12 @@ def _body(response: AppResponse, deadline: float, *, whole: bool) -> tuple[bytes
             return bytes(body[:MOST_BYTES]), whole
         time_left(deadline)
     return bytes(body), False
+
+
+def _text(body: bytes, response: AppResponse) -> str:
+    headers = Message()
+    headers["Content-Type"] = response.content_type
+    try:
+        return body.decode(headers.get_content_charset("utf-8"), errors="replace")
+    except (LookupError, ValueError):  # no such encoding
+        return body.decode(errors="replace")

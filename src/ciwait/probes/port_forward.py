@@ -19,10 +19,11 @@ from websocket import (
 )
 
 from ciwait.kube.http import tls
+from ciwait.kube.http.responses import FinalResponse
 from ciwait.kube.http.transport import Transport
 from ciwait.model.questions import Route
 from ciwait.model.shapes import as_text
-from ciwait.probes.exchange import AppResponse, path_and_query, time_left
+from ciwait.probes.exchange import ABOUT_AN_ANSWER, AppResponse, path_and_query, time_left
 from ciwait.probes.service_proxy import NotRelayed, Obstacle, status_object
 
 _DATA, _ERRORS = 0, 1  # a message's first byte is its channel
@@ -40,7 +41,7 @@ def send_by_port_forward(
         if parts.scheme == "https":  # unverified, as by the proxy and by the kubelet's probes
             channel = SSLTransport(channel, tls.new_context(verify=False), parts.hostname)
         connection = http.client.HTTPConnection(parts.netloc)
-        connection.sock = _ForHttp(channel)
+        connection.sock, connection.response_class = _ForHttp(channel), FinalResponse
         connection.request("GET", path_and_query(url), headers=headers)
         response = connection.getresponse()
 
@@ -49,7 +50,8 @@ def send_by_port_forward(
                 raise http.client.IncompleteRead(b"")
             return chunk
 
-        yield AppResponse(response.status, response.getheader("Location", ""), read)
+        location, type_ = (response.getheader(name, "") for name in ABOUT_AN_ANSWER)
+        yield AppResponse(response.status, location, type_, read)
 
 
 @contextmanager

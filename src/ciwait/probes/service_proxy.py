@@ -11,7 +11,7 @@ from urllib3 import HTTPResponse
 from ciwait.kube.http.transport import Transport
 from ciwait.model.questions import Route
 from ciwait.model.shapes import Json, as_map, as_text, dig
-from ciwait.probes.exchange import AppResponse, path_and_query
+from ciwait.probes.exchange import ABOUT_AN_ANSWER, AppResponse, path_and_query
 
 _LARGEST_STATUS = 1 << 14
 
@@ -56,8 +56,8 @@ def send_by_proxy(
             return (unread.pop() if unread else b"") or response.read1(size, decode_content=True)
 
         # The server rewrites the app's redirects to go through it again.
-        location = response.headers.get("Location", "")
-        yield AppResponse(response.status, location.partition(prefix)[2] or location, read)
+        location, type_ = (response.headers.get(name, "") for name in ABOUT_AN_ANSWER)
+        yield AppResponse(response.status, location.partition(prefix)[2] or location, type_, read)
 
 
 def _start_unless_the_servers(response: HTTPResponse) -> bytes:

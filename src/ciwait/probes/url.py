@@ -15,9 +15,10 @@ from ciwait.kube.http import tls
 from ciwait.kube.http.endpoint import basic
 from ciwait.kube.http.failures import NETWORK_ERRORS, reason_for
 from ciwait.kube.http.proxy import Address, choose_proxy, parse_address
+from ciwait.kube.http.responses import FinalResponse
 from ciwait.model.errors import ClusterError
 from ciwait.model.questions import Answer, Get
-from ciwait.probes.exchange import PATIENCE, AppResponse, exchange
+from ciwait.probes.exchange import ABOUT_AN_ANSWER, PATIENCE, AppResponse, exchange
 
 
 class UrlClient:
@@ -47,7 +48,8 @@ class UrlClient:
             )
             with closing(response):
                 read = partial(response.read1, decode_content=True)
-                yield AppResponse(response.status, response.headers.get("Location", ""), read)
+                location, type_ = (response.headers.get(name, "") for name in ABOUT_AN_ANSWER)
+                yield AppResponse(response.status, location, type_, read)
 
     @cached_property
     def _trust(self) -> ssl.SSLContext:
@@ -76,6 +78,8 @@ def _hanging_up(pools: urllib3.PoolManager, url: str, seconds: float) -> Iterato
     twins: list[socket.socket] = []  # these outlive the wrapping of a socket in TLS
 
     class Noted(pool.ConnectionCls):  # type: ignore[name-defined, misc]
+        response_class = FinalResponse
+
         def _new_conn(self) -> socket.socket:
             connected: socket.socket = super()._new_conn()
             twins.append(connected.dup())

@@ -106,3 +106,15 @@ def _last_lines(quoted: tuple[str, ...], room: int) -> tuple[str, ...]:
         if room < 0:
             return (f"[{index + 1:,} earlier lines cut]", *lines[index + 1 :])
     return tuple(lines)
+
+
+def undiagnosed_warnings(wait: WaitResult) -> list[str]:
+    """Leaves out the early warning of a fault that the diagnosis now shows."""
+    causes = [d for each in wait.diagnoses for d in each.details if d.label in ("cause", "earlier")]
+    quoted = "\n".join(line for cause in causes for line in cause.quoted)
+
+    def is_told(warning: str) -> bool:
+        detail = warning.partition(": ")[2]
+        return any(cause.text in warning for cause in causes) or bool(detail and detail in quoted)
+
+    return [warning for warning in wait.warnings if not is_told(warning)]

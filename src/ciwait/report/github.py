@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from ciwait.model.errors import Location
 from ciwait.model.records import RunResult
 from ciwait.model.text import clip
-from ciwait.report.diagnoses import Level, diagnoses_of, gist
+from ciwait.report.diagnoses import Level, diagnoses_of, gist, undiagnosed_warnings
 from ciwait.report.files import checkout_path
 from ciwait.report.result_words import BAD, is_red, status_words, worst_first
 from ciwait.report.stream import defuse
@@ -70,6 +70,9 @@ def _notes(run: RunResult, level: Level) -> Iterator[_Note]:
     else:
         for warning in run.warnings:
             yield "ciwait", one_line(warning), None
+        for wait in run.waits:
+            for warning in undiagnosed_warnings(wait):
+                yield wait.name, one_line(warning), wait.location
     for wait in waits:
         deciding = diagnoses_of(wait, run)[0]
         lines = [one_line(deciding.headline), *(f"| {line}" for line in gist(deciding))]

@@ -6,6 +6,7 @@ from ciwait import __version__
 from ciwait.model.errors import Location
 from ciwait.model.records import (
     Diagnosis,
+    Explained,
     LogLines,
     Outstanding,
     Progress,
@@ -67,6 +68,9 @@ def _record(record: Record) -> _Fields:
         case Outstanding():
             waits = [{"name": name, "message": message} for name, message in record.waits]
             return {"type": "outstanding", "at": round(record.at, 3), "waits": waits}
+        case Explained():
+            explained = {"wait": record.wait, **_diagnosis(record.diagnosis)}
+            return {"type": "diagnosis", "at": round(record.at, 3), **explained}
         case Started():
             return {
                 "type": "started",

@@ -6,7 +6,16 @@ from collections.abc import Mapping
 from itertools import count
 
 from ciwait.expr.duration import format_duration
-from ciwait.model.records import LogLines, Outstanding, Progress, Record, RunResult, Started, Step
+from ciwait.model.records import (
+    Explained,
+    LogLines,
+    Outstanding,
+    Progress,
+    Record,
+    RunResult,
+    Started,
+    Step,
+)
 from ciwait.model.text import and_more, counted
 from ciwait.report import github
 from ciwait.report.brevity import Brevity
@@ -17,7 +26,7 @@ from ciwait.report.text import clock, listed, one_line
 
 _WIDEST_NAME = 48
 _MOST_OUTSTANDING = 15
-_MOST_REPEATS = 20
+_MOST_REPEATS, _MOST_EXPLAINED_EARLY = 20, 3
 _MOST_ALIKE = 10  # waits that go wrong in the same words and the same second
 
 _RED, _GREEN, _YELLOW, _DIM = "1;31", "32", "33", "2"
@@ -30,7 +39,7 @@ class Log:
         self._environ = environ
         self._colour = colour
         self._pending: list[str] = []
-        self._name_width = 0
+        self._name_width = self._explained = 0
         self._warned: set[str] = set()
         self._alike: Counter[tuple[int, Step, str]] = Counter()
         self._sections = count(1)
@@ -49,6 +58,10 @@ class Log:
                 self._add("".join([f"{prefix}{one_line(line)}\n" for line in record.lines]))
             case Outstanding():
                 self._add_outstanding(self._brevity.outstanding(record))
+            case Explained(diagnosis=diagnosis) if self._explained < _MOST_EXPLAINED_EARLY:
+                self._explained += 1
+                rows = (self._paint(title(diagnosis), _RED), *detail_rows(diagnosis))
+                self._add("".join(f"{row}\n" for row in ("", *rows, "")))
             case Started():
                 self._brevity.waits.update(record.waits)
                 self._name_width = min(max(map(len, record.waits), default=0), _WIDEST_NAME)

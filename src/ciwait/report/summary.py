@@ -7,7 +7,7 @@ from ciwait.model.kinds import JOB, WORKLOADS
 from ciwait.model.records import RunResult, WaitResult
 from ciwait.model.text import counted
 from ciwait.report.brevity import only_existed, what_exists
-from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show
+from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show, undiagnosed_warnings
 from ciwait.report.result_words import BAD, is_red, scope, status_words, tally, took, worst_first
 from ciwait.report.text import clock, fenced, inline, listed
 
@@ -197,24 +197,12 @@ def _remarks(run: RunResult) -> Iterator[str]:
     warnings: dict[str, list[str]] = {}
     notes: dict[str, list[str]] = {}
     for wait in run.waits:
-        for shared, messages in ((warnings, _not_diagnosed(wait)), (notes, wait.notes)):
+        for shared, messages in ((warnings, undiagnosed_warnings(wait)), (notes, wait.notes)):
             for message in messages:
                 shared.setdefault(message, []).append(wait.name)
     for icon, shared in ((_ICONS["warning"], warnings), ("📝", notes)):
         for message, names in shared.items():
             yield f"- {icon} <b>{inline(listed(names))}</b>: {inline(message)}\n"
-
-
-def _not_diagnosed(wait: WaitResult) -> list[str]:
-    """Leaves out the early warning of a fault that the diagnosis now shows."""
-    causes = [d for each in wait.diagnoses for d in each.details if d.label in ("cause", "earlier")]
-    quoted = "\n".join(line for cause in causes for line in cause.quoted)
-
-    def is_told(warning: str) -> bool:
-        detail = warning.partition(": ")[2]
-        return any(cause.text in warning for cause in causes) or bool(detail and detail in quoted)
-
-    return [warning for warning in wait.warnings if not is_told(warning)]
 
 
 def _fold(label: str, body: str) -> str:

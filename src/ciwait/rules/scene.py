@@ -115,6 +115,7 @@ class DeployFacts:
     has_baseline: bool  # the run was there before it
     is_recorded: bool  # so what it deleted is known
     ended: float  # infinite while the command runs
+    may_take_more_steps: bool  # a script is still running
     has_changed_anything: bool
     action: Callable[[Kind, str, str], Action | None]  # by kind, namespace and name
     changed_services: Callable[[str], Sequence[str]]  # or removed ones, by namespace

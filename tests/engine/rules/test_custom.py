@@ -4,8 +4,9 @@ import pytest
 
 from tests.support import manifests
 from tests.support.deploys import ONCE, WAITING, blames, documents, owned_by, target, vendor_kind
-from tests.support.manifests import conditions, custom
+from tests.support.manifests import conditions, config_map, custom, deployment
 from tests.support.pods import timestamp
+from tests.support.virtual.commands import deploying
 
 OLD, NEW = "a1" * 20, "b2" * 20
 
@@ -82,3 +83,38 @@ def test_no_status_yet_waits_for_one(ciwait, cluster, widget):
     run.keeps_waiting(0.5)
     cluster.patch_status(widget, conditions(Ready=True))
     run.finish(0)
+
+
+@pytest.mark.parametrize("what", ["Deployment", "ConfigMap"])
+def test_flaggers_interval_counts_from_the_change(ciwait, cluster, site, what):
+    spec = {"targetRef": {"kind": "Deployment", "name": "web"}}
+    status = {"phase": "Succeeded", "trackedConfigs": {"configmap/web": "1"}}
+    kind = vendor_kind(cluster, "Canary", "flagger.app")
+    canary = site.create(custom(kind, "web", spec=spec, status=status))
+    cluster.at(140, cluster.patch_status, canary, {"phase": "Progressing"})
+    cluster.at(170, cluster.patch_status, canary, {"phase": "Failed"})
+
+    def steps():
+        yield 90
+        site.apply(deployment("web", 0) if what == "Deployment" else config_map("web"))
+
+    blames(ciwait(command=deploying(steps), within=180), 1, "resource-failed", "Canary")
+
+
+def test_a_rollouts_status_that_was_only_restamped_does_not_count(ciwait, cluster, site):
+    status = {"phase": "Healthy", "currentPodHash": "old", "updatedReplicas": 5}
+    kind = vendor_kind(cluster, "Rollout", "argoproj.io")
+    rollout = site.create(custom(kind, "web", spec={"replicas": 2}, status=status))
+    cluster.at(9, cluster.patch_status, rollout, {"currentPodHash": "new", "updatedReplicas": 2})
+    assert round(ciwait(target(rollout)).finish(0).seconds) == 9
+
+
+def test_a_subscription_waits_until_its_operator_runs(ciwait, cluster, site):
+    group, installed = "operators.coreos.com", {"state": "AtLatestKnown", "installedCSV": "db.v1"}
+    kind = vendor_kind(cluster, "ClusterServiceVersion", group)
+    csv = site.create(custom(kind, "db.v1", status={"phase": "Installing"}))
+    wanted = site.create(
+        custom(vendor_kind(cluster, "Subscription", group), "db", status=installed)
+    )
+    cluster.at(9, cluster.patch_status, csv, {"phase": "Succeeded"})
+    assert round(ciwait(target(wanted)).finish(0).seconds) == 9

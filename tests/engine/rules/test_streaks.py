@@ -9,7 +9,7 @@ from tests.support.virtual.scripts import crashes
 
 NO_MODULE = "ModuleNotFoundError: No module named 'flask'"
 REFUSED = "dial tcp 10.0.0.7:5432: connect: connection refused"
-SECOND, FOURTH, FIFTH = (pytest.approx(at, abs=0.2) for at in (3, 35, 76))
+SECOND, THIRD, FOURTH, FIFTH = (pytest.approx(at, abs=0.2) for at in (3, 14, 35, 76))
 MOUNT = {"volumeMounts": [{"name": "code", "mountPath": "/code"}]}
 CODE = [{"name": "code", "emptyDir": {}}]
 
@@ -23,12 +23,14 @@ def log_reads(run):
     [
         ({"log": NO_MODULE}, (), SECOND),
         ({"log": "sh: serve: not found", "code": 127}, (), SECOND),
-        ({"log": "lock: not found"}, (), FOURTH),
-        ({"log": "no luck", "code": 127}, (), FOURTH),
+        ({"log": "lock: not found"}, (), THIRD),
+        ({"log": "no luck", "code": 127}, (), THIRD),
         ({"log": NO_MODULE}, ("--fail-mode=immediate",), SECOND),
         ({"log": NO_MODULE}, ("--failures-allowed=3",), FOURTH),
-        ({"log": NO_MODULE, "code": 137}, (), FOURTH),
-        ({"log": "KeyError: 'URL'"}, (), FOURTH),
+        ({"log": NO_MODULE, "code": 137}, (), THIRD),
+        ({"log": "KeyError: 'URL'"}, (), THIRD),
+        ({"log": []}, (), FOURTH),
+        ({"reason": "OOMKilled", "code": 137}, (), THIRD),
         ({"log": REFUSED}, (), FIFTH),
         ({"log": [REFUSED, NO_MODULE]}, (), FIFTH),
         ({"log": REFUSED}, ("--failures-allowed=3",), FOURTH),
@@ -60,7 +62,7 @@ def test_files_may_still_be_on_their_way(ciwait, site, pod, expected):
     assert ciwait("deploy/web").finish(1).seconds == expected
 
 
-@pytest.mark.parametrize(("log", "back_at"), [(REFUSED, 60), ("no luck", 20), (NO_MODULE, 1)])
+@pytest.mark.parametrize(("log", "back_at"), [(REFUSED, 60), ([], 20), (NO_MODULE, 1)])
 @pytest.mark.parametrize("delay", [0, 8])
 def test_an_app_that_comes_up_in_time_passes(ciwait, cluster, site, log, back_at, delay):
     cluster.faults.delay("logs", by=delay)

@@ -236,3 +236,13 @@ def test_an_encrypted_key_is_refused_without_a_prompt(authority, serve, tmp_path
     user = {"client-certificate": str(pair.certificate), "client-key": str(pair.key)}
     with refusal("encrypted"):
         open_transport(serve(None).entry, user)
+
+
+def test_a_stream_that_ends_with_its_connection_may_be_silent_for_long(serve):
+    def script(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
+        time.sleep(1.5)
+        request.send(b"late")
+
+    stream = open_transport(serve(script).entry, USER).stream("/", timeout=1, silence=20)
+    assert list(stream.chunks()) == [b"late"]

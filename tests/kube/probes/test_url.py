@@ -29,7 +29,7 @@ def ask(url, environ=None, **options):
 
 def redirect(to):
     return lambda r: (
-        r.answer(200, b"there") if r.path == "/end" else r.answer(302, b"", {"Location": to})
+        r.answer(200, b"there") if r.path == "/end/" else r.answer(302, b"", {"Location": to})
     )
 
 
@@ -52,19 +52,34 @@ def test_a_url_is_asked_only_after_the_deploy_command(app, tmp_path):
 
 
 def test_headers_follow_a_redirect_only_to_the_same_place(app):
-    same = app(redirect("/end"))
-    assert ask(same.url, headers=KEY).body == "there"
+    same = app(redirect("/end/"))
+    assert ask(f"{same.url}/end", headers=KEY).body == "there"
     assert same.requests[-1][1]["X-Key"] == "sesame"
-    assert ask(app(redirect(f"{same.url}/end")).url, headers=KEY).body == "there"
+    assert ask(app(redirect(f"{same.url}/end/")).url + "/end", headers=KEY).body == "there"
     assert "X-Key" not in same.requests[-1][1]
+
+
+def test_a_redirect_to_another_page_is_red_and_says_where_to(app, tmp_path):
+    with contextlib.closing(Runner(tmp_path, tmp_path / "absent")) as ciwait:
+        run = ciwait(app(redirect("/end/")).url + "/admin", "--timeout=0")
+    assert "GET /admin answers 302 to /end/, want 2xx" in run.finish(3).log
+
+
+def test_early_hints_are_skipped_and_the_bodys_charset_is_honoured(app):
+    def script(request):
+        request.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n")
+        request.answer(200, b"caf\xe9", {"Content-Type": "text/html; charset=ISO-8859-1"})
+
+    answer = ask(app(script).url, whole_body=True)
+    assert (answer.status, answer.body) == (200, "café")
 
 
 def test_a_redirect_to_another_host_or_without_end_is_handed_back(app):
     other = app(redirect("/end"))
     assert ask(app(redirect(other.url.replace("127.0.0.1", "localhost"))).url).status == 302
     assert not other.requests
-    looping = app(redirect("/again"))
-    assert ask(looping.url).location == "/again"
+    looping = app(redirect("/?again"))
+    assert ask(looping.url).location == "/?again"
     assert len(looping.requests) == 1 + exchange.MOST_REDIRECTS
     assert ask(other.url, accepted=(302,)).status == 302
 

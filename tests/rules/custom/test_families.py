@@ -171,7 +171,7 @@ CASES = {
     "Service.serving.knative.dev": [
         ("ready", having("Ready")),
         ("waiting", having("ConfigurationsReady")),
-        ("waiting", having("Ready=False:RevisionFailed")),
+        ("failed", having("Ready=False:RevisionFailed")),
     ],
     "Cluster.cluster.x-k8s.io": [
         ("waiting", {"phase": "Provisioned"}),

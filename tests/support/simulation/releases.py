@@ -121,7 +121,7 @@ def warms_up(draft):
 
 def crash_loops(draft):
     draft.web(crashes(log=PANIC))
-    draft.release.fails("crash-loop", after=30, within=90)
+    draft.release.fails("crash-loop", after=10, within=90)
 
 
 def lacks_a_module(draft):
@@ -131,7 +131,7 @@ def lacks_a_module(draft):
 
 def dies_when_ready(draft):
     draft.web(crashes(after=3, ready=True, log=(STARTED, PANIC)))
-    draft.release.fails("crash-loop", after=30, within=90)
+    draft.release.fails("crash-loop", after=10, within=90)
 
 
 def lacks_its_image(draft):

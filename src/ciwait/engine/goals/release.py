@@ -88,6 +88,7 @@ class Release:
             has_baseline=not since,
             is_recorded=bool(self.recorded) and not self._observed,
             ended=run_started + self.deploy.ended_at,
+            may_take_more_steps=self.deploy.is_under_way and not self.deploy.is_one_call,
             has_changed_anything=self._has_written,
             action=action,
             changed_services=changed_services,

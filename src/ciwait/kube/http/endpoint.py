@@ -11,6 +11,7 @@ from kubernetes.client.rest import RESTClientObject
 from ciwait.kube.http import tls
 from ciwait.kube.http.credentials import Credential
 from ciwait.kube.http.proxy import Address
+from ciwait.kube.http.responses import use_answered_connections
 from ciwait.masking.mask import Mask
 from ciwait.model.errors import CredentialsError
 
@@ -37,6 +38,7 @@ class Endpoint:
     def client(self, credential: Credential) -> RESTClientObject:
         """A client with a pool of its own, since a certificate belongs to a connection."""
         client = RESTClientObject(self._configuration())
+        use_answered_connections(client.pool_manager)
         settings = client.pool_manager.connection_pool_kw
         if self.secure:
             settings["ssl_context"] = self._context(credential)

@@ -133,7 +133,7 @@ def _lasting_problem(cause: BaseException, endpoint: Endpoint) -> str:
 
 def _reason(cause: BaseException, timeout: float) -> str:
     if isinstance(cause, TimeoutError | urllib3.exceptions.ReadTimeoutError):
-        return f"no answer for {timeout:.3g}s"
+        return f"no answer for {round(timeout, 2):g}s"
     if isinstance(cause, socket.gaierror | UnicodeError):
         return "the host name could not be resolved"
     if isinstance(cause, ssl.SSLCertVerificationError):

@@ -120,7 +120,7 @@ class Transport:
         """`silence` takes the place of `timeout` once the answer has begun."""
         # No gzip: a proxy that compresses would hold events back until its buffer fills.
         response = self._open(path, query, accept, timeout, gzip=False)
-        if silence and response.connection and (sock := getattr(response.connection, "sock", None)):
+        if silence and (sock := getattr(response.connection, "answered_on", None)):
             sock.settimeout(min(silence, LONGEST_SILENCE))
         return ResponseStream(self, response, silence or timeout)
 

@@ -49,7 +49,8 @@ def judge_answer(request: AppRequest, answer: Answer) -> AnswerVerdict:
         return verdict(Cause.HTTP_NO_ANSWER, f"gets no answer: {answer.problem}")
     if answer.status not in (check.status or range(200, 300)):
         wanted = " or ".join(map(str, check.status)) or "2xx"
-        return verdict(Cause.HTTP_STATUS, f"{said}, want {wanted}")
+        where = f" to {_destination(answer, request)}" if answer.location else ""
+        return verdict(Cause.HTTP_STATUS, f"{said}{where}, want {wanted}")
     part = "the first MiB of its body" if answer.is_cut else "its body"
     if lacking := [text for text in check.contains if text not in answer.body]:
         return verdict(Cause.HTTP_CONTENT, f"{said}, but {part} lacks {show(lacking[0])}")
@@ -85,11 +86,15 @@ def exchange_of(verdict: AnswerVerdict) -> Iterator[Detail]:
     elif answer.status:
         status = f"{answer.status} {_PHRASES.get(answer.status, '')}".strip()
         if answer.location:
-            target = shorten(without_query_values(_hidden(answer.location, request)))
-            status += f", to {re.sub(r'//[^/]*@', '//', target)}; set status to accept a redirect"
+            status += f", to {_destination(answer, request)}; set status to accept a redirect"
         body = shorten(_hidden(answer.body, request).strip(), _SHOWN_CHARACTERS)
         lines = [line for line in body.splitlines() if line.strip()][:_SHOWN_LINES]
         yield Detail("answer", status if lines else f"{status}, with no body", tuple(lines))
+
+
+def _destination(answer: Answer, request: AppRequest) -> str:
+    target = shorten(without_query_values(_hidden(answer.location, request)))
+    return re.sub(r"//[^/]*@", "//", target)
 
 
 def _document(body: str) -> object:

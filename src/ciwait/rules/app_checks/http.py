@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ciwait.model.assessment import Assessment, Finding
 from ciwait.model.causes import Cause
-from ciwait.model.kinds import SERVICE
+from ciwait.model.kinds import DAEMON_SET, DEPLOYMENT, POD, SERVICE, STATEFUL_SET
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Url, Wait
 from ciwait.model.pods import Pod, is_workload
@@ -20,7 +20,9 @@ from ciwait.rules.app_checks.requests import (
     for_service,
     for_url,
     is_since,
+    pointing_to_a_log,
     rejected_for_good,
+    serves_http,
 )
 from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.service import pods_behind
@@ -32,6 +34,8 @@ from ciwait.rules.scene import Scene, Stretch
 
 SAMPLE = 10  # pods of one workload, or of one set
 _ROLE = '{apiGroups: [""], resources: [services/proxy, pods/proxy, pods/portforward], verbs: [get]}'
+_WRONG_ANSWERS = (Cause.HTTP_STATUS, Cause.HTTP_CONTENT, Cause.HTTP_NO_ANSWER)
+
 _WRONG_STATUS = Stretch()
 _REPLACING = Stretch()
 
@@ -51,6 +55,10 @@ def assess_url(url: Url, wait: Wait, scene: Scene) -> Assessment:
 
 def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
     findings = [finding for finding in ready.findings if finding.verdict.state == "ready"]
+    if "http" not in wait.own_keys and not any(check.port for check in wait.http):
+        findings = [finding for finding in findings if _is_meant(finding.obj, scene)]
+        if not findings:
+            return replace(ready, notes=(*ready.notes, "not asked, as it seems to serve no HTTP"))
     services = {
         f.obj: pods_behind(f.obj, scene) or [] for f in findings if f.obj.kind == SERVICE.name
     }
@@ -72,6 +80,9 @@ def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
     is_replacing = any(_is_replacing_pods(workload, scene) for workload in rolling)
     since = scene.since(_REPLACING, is_replacing) if services else scene.started
     assessment = _answered(ready, requests, wait, scene, since, may_fail=not rolling)
+    if assessment.cause in _WRONG_ANSWERS and assessment.exchange:
+        behind = (pod for each in services.values() for pod in _oldest_ready(each))
+        return _with_the_log(assessment, requests, [*pods, *behind])
     if not rolling or assessment.state != "ready":
         return assessment
     names = some([workload.ref for workload in rolling])
@@ -79,6 +90,26 @@ def with_answers(ready: Assessment, wait: Wait, scene: Scene) -> Assessment:
     if is_replacing:
         return replace(assessment, state="waiting", message=doubt, cause=Cause.VERSION_NOT_ARRIVED)
     return replace(assessment, warnings=(*assessment.warnings, doubt))
+
+
+def _is_meant(obj: Obj, scene: Scene) -> bool:
+    """By a flag or default. If nothing in the run looks like a web server, everything is."""
+    if serves_http(obj):
+        return True
+    kinds = (SERVICE, POD, DEPLOYMENT, STATEFUL_SET, DAEMON_SET)
+    return not any(map(serves_http, scene.snapshot.at_hand(kinds.__contains__, obj.namespace)))
+
+
+def _with_the_log(
+    assessment: Assessment, requests: Sequence[AppRequest], pods: Sequence[Pod]
+) -> Assessment:
+    routes = [request.get.route for request in requests if request.get.route]
+    blamed = [route for route in routes if route.pod in assessment.message] or routes
+    for pod in (pod for pod in pods if pod.name == blamed[0].pod):
+        main = [each.spec for each in pod.containers if each.spec.role == "main"]
+        listening = (c for c in main if any(p.number == blamed[0].pod_port for p in c.ports))
+        return pointing_to_a_log(assessment, pod, next(listening, main[0]).name, "was asked")
+    return assessment
 
 
 def _answered(

@@ -14,7 +14,13 @@ from ciwait.model.pods import Pod, is_workload
 from ciwait.model.questions import LogScan, LogSearch
 from ciwait.model.records import Detail
 from ciwait.model.text import some
-from ciwait.rules.app_checks.requests import INTERVAL, ask_again, is_since, rejected_for_good
+from ciwait.rules.app_checks.requests import (
+    INTERVAL,
+    ask_again,
+    is_since,
+    pointing_to_a_log,
+    rejected_for_good,
+)
 from ciwait.rules.kinds.table import pods_of, replicas_of
 from ciwait.rules.objects.readiness import stale_status
 from ciwait.rules.scene import FirstValue, Scene, Stretch
@@ -195,13 +201,16 @@ def _forbidden_line(logs: Sequence[_Log], assessment: Assessment) -> Assessment 
         for pattern in log.finding.wait.fail_on_log_line:
             if (line := log.line(pattern)) is not None:
                 is_shown = log.finding.wait.logs.shows(log.search.container)
-                return replace(
+                failure = replace(
                     assessment,
                     state="failed",
                     message=f"fail-on holds: {log.pod.name} logged a line with {_slashed(pattern)}",
                     cause=Cause.FAIL_ON,
                     exchange=(Detail("line", _source(log), (line,) if is_shown else ()),),
                 )
+                if log.search.previous:  # its death has brought its log already
+                    return failure
+                return pointing_to_a_log(failure, log.pod, log.search.container, "logged it")
     return None
 
 

@@ -1,24 +1,50 @@
 """From an `http` check to the request that it means for a URL, a Service or a pod."""
 
 import base64
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ciwait.masking.shapes import private_parameters, without_query_values
-from ciwait.model.assessment import Assessment
+from ciwait.model.assessment import Assessment, Fault
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import SERVICE
 from ciwait.model.objects import Obj
+from ciwait.model.parse import parse_object
 from ciwait.model.plan import HttpCheck, Url, Wait
 from ciwait.model.pods import Pod, Port
 from ciwait.model.questions import Answer, Get, LogScan, Question, Route
-from ciwait.model.shapes import Json, as_count, as_maps, as_text
+from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_text
 from ciwait.model.text import some
 from ciwait.rules.scene import Scene, Stretch
 
 _WEB_NAMES = ("http", "https", "web", "http-web")
 _WEB_NUMBERS = (80, 443, 8080, 8443)
 _TLS_NUMBERS = (443, 8443)
+_OTHER_NAMES = re.compile(
+    r"sql|postgres|maria|mongo|redis|valkey|memcache|amqp|kafka|nats|mqtt|grpc|smtp|ssh|ldap|dns"
+    r"|metrics|^(db|tcp)\b"
+)
+_OTHER_NUMBERS = (
+    22,
+    25,
+    53,
+    1433,
+    1883,
+    2181,
+    3306,
+    4222,
+    5432,
+    5672,
+    6379,
+    9042,
+    9092,
+    11211,
+    27017,
+    50051,
+)
 
 
 class NoPort(Exception):
@@ -85,6 +111,37 @@ def for_service(check: HttpCheck, service: Obj, ready_pods: Sequence[Pod]) -> Ap
             break
     is_tls = _speaks_tls(port) or as_text(entries[port].get("appProtocol")).lower() == "https"
     return _in_cluster(check, service, port.number, is_tls, route)
+
+
+def serves_http(obj: Obj) -> bool:
+    """As far as its probes and ports tell. A port that tells nothing may."""
+    if obj.kind == SERVICE.name:
+        entries = [e for e in as_maps(obj.spec.get("ports")) if e.get("protocol", "TCP") == "TCP"]
+        named = [(e.get("appProtocol") or e.get("name"), e.get("port")) for e in entries]
+        return any(_may_be_http(as_text(name), as_count(number)) for name, number in named)
+    template = {"apiVersion": "v1", "kind": "Pod", **as_map(obj.spec.get("template"))}
+    pod = obj if isinstance(obj, Pod) else parse_object(template)
+    assert isinstance(pod, Pod)
+    main = next((each.spec for each in pod.containers if each.spec.role == "main"), None)
+    probes = (main.readiness, main.liveness) if main else ()
+    return any(probe and probe.request.action == "httpGet" for probe in probes) or any(
+        _may_be_http(port.name, port.number) for port in _declared(pod)
+    )
+
+
+def _may_be_http(name: str, number: int) -> bool:
+    return "http" in name or not (_OTHER_NAMES.search(name) or number in _OTHER_NUMBERS)
+
+
+def pointing_to_a_log(assessment: Assessment, pod: Pod, container: str, what: str) -> Assessment:
+    """So that the diagnosis quotes it."""
+    summary = f"container {container} {what}"
+    cause = assessment.cause or Cause.NOT_READY
+    fault = Fault(cause, pod, summary, what, container, quiet=True, log="current", blameless=True)
+    findings = list(assessment.findings)
+    owner = next((each for each in findings if pod in each.pods), findings[0])
+    findings[findings.index(owner)] = replace(owner, faults=(*owner.faults, fault))
+    return replace(assessment, findings=findings)
 
 
 def _in_cluster(check: HttpCheck, obj: Obj, port: int, is_tls: bool, route: Route) -> AppRequest:

@@ -3,7 +3,7 @@
 from ciwait.model.assessment import Verdict
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_map, as_text
-from ciwait.rules.custom import addons, argo, flagger, strimzi
+from ciwait.rules.custom import addons, argo, flagger, openshift, strimzi
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.gitops_revisions import applied_revision
@@ -37,6 +37,8 @@ def related(obj: Obj) -> tuple[str, str] | None:
         return "Job", job
     if rule is strimzi.node_pool and (pod_set := strimzi.pod_set_name(obj)):
         return "StrimziPodSet.core.strimzi.io", pod_set
+    if rule is openshift.subscription and (csv := as_text(obj.status.get("installedCSV"))):
+        return "ClusterServiceVersion.operators.coreos.com", csv
     key = _REFERENCES.get(rule)
     reference = as_map(obj.spec.get(key)) if key else {}
     name = as_text(reference.get("name"))

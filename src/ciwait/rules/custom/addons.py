@@ -69,8 +69,12 @@ def judge_route(obj: Obj, known: Known) -> Verdict:
     parents = parents or [parent for parent, _ in reports]
     if not parents:
         return waiting("no parent has accepted it yet") if obj.status else NO_STATUS
+    warnings: list[str] = []
     for parent in parents:
         found = [item for name, items in reports if _covers(name, parent) for item in items]
+        # Envoy Gateway's, which is about pods. Their workload has a verdict of its own.
+        warnings += (str(c) for c in found if c.type == "BackendsAvailable" and not c.true)
+        found = [item for item in found if item.type != "BackendsAvailable"]
         label = "/".join(filter(None, parent[1:]))
         if against := [
             signal._replace(text=f"{label}: {signal.text}")
@@ -80,7 +84,8 @@ def judge_route(obj: Obj, known: Known) -> Verdict:
             return held_by(against)
         if not any(item.type == "Accepted" and item.true for item in found):
             return waiting(f"{label} has not accepted it yet")
-    return ready(f"accepted by {', '.join(dict.fromkeys(parent[1] for parent in parents))}")
+    names = ", ".join(dict.fromkeys(parent[1] for parent in parents))
+    return ready(f"accepted by {names}", warning="".join(warnings[:1]))
 
 
 def _parent(reference: Json, route: Obj) -> tuple[str, str, str]:

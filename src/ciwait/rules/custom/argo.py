@@ -2,6 +2,7 @@
 
 from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
+from ciwait.model.images import images_of
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import Json, as_count, as_map, as_maps, as_number, as_text, as_time, dig
 from ciwait.rules.custom.fields import detail_of
@@ -147,7 +148,23 @@ def judge_rollout(obj: Obj, known: Known) -> Verdict:
     phase = as_text(status.get("phase"))
     if not phase:
         return _judge_without_phase(obj)
+    if phase == "Healthy" and known.check_generation and _is_only_restamped(obj, known):
+        return waiting("Healthy, but of the revision before the change", Cause.STALE_STATUS)
     return ready(phase) if phase == "Healthy" else waiting(phase + detail_of(status))
+
+
+def _is_only_restamped(obj: Obj, known: Known) -> bool:
+    """When replicas change, the controller first only scales, and keeps the rest of the status."""
+    first, status = known.first_seen or obj, obj.status
+    has_its_hash = first.status.get("currentPodHash", "") == status.get("currentPodHash")
+    wanted = as_count(obj.spec.get("replicas"), 1)
+    return as_count(status.get("updatedReplicas")) > wanted or (
+        has_its_hash and _images(first) != _images(obj)
+    )
+
+
+def _images(rollout: Obj) -> list[str]:
+    return sorted(image for _, image in images_of(rollout))
 
 
 def _workload_is_newer(obj: Obj, known: Known) -> bool:

@@ -110,7 +110,8 @@ FAMILIES: Table = (
     # KEDA
     ("keda.sh", "ScaledObject ScaledJob", addons.judge_scaler),
     # Knative
-    ("serving.knative.dev", "Service Route Configuration Revision", conditions("Ready")),
+    ("serving.knative.dev", "Service Configuration", operators.knative_service),
+    ("serving.knative.dev", "Route Revision", conditions("Ready")),
     # Cluster API
     ("cluster.x-k8s.io", "Cluster", all_of(operators.cluster_api_cluster, judge_general)),
     ("cluster.x-k8s.io", "Machine", all_of(state("phase", "Running"), judge_general)),

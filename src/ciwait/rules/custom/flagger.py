@@ -52,7 +52,7 @@ def settles_at(obj: Obj, known: Known) -> float | None:
 
 
 def _judge_unchanged(obj: Obj, known: Known) -> Verdict:
-    """Flagger has had a turn since the run began, and started no analysis."""
+    """Flagger has had a turn since the change, and started no analysis."""
     phase = _phase(obj)
     if phase == "Failed":
         if _is_reverted(obj, known.first_seen):
@@ -73,11 +73,12 @@ def _noticed_by(obj: Obj, known: Known) -> float | None:
         return None
     first, decided = known.first_seen or obj, _decided_at(obj) or 0
     new_spec, turn = _applied(first) != _applied(obj), _interval(obj) + _MARGIN
+    changed = max(known.run_started, known.changed_by)
     if _phase(first) in _PAST_ANALYSIS:
-        return None if new_spec else max(known.run_started, decided) + turn
+        return None if new_spec else max(changed, decided) + turn
     moved = (_phase(first), _decided_at(first) or 0) != (_phase(obj), decided)
     # A Failed canary's hash follows the target even when no analysis starts.
-    return None if moved or (new_spec and _phase(obj) != "Failed") else known.run_started + turn
+    return None if moved or (new_spec and _phase(obj) != "Failed") else changed + turn
 
 
 def _is_reverted(obj: Obj, first: Obj | None) -> bool:

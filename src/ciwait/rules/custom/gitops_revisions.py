@@ -14,6 +14,7 @@ from ciwait.rules.custom.signals import Known
 
 _COMMIT = re.compile(r"[0-9a-f]{7,}")
 _VERSION = re.compile(r"v?[0-9]+\.[0-9].*")
+_BRANCH = re.compile(r"HEAD|main|master|trunk|develop|latest|refs/heads/.*")
 # A request to force or reset a release counts only together with this one.
 _REQUEST = "reconcile.fluxcd.io/requestedAt"
 _HANDLED = "lastHandledReconcileAt"
@@ -108,9 +109,23 @@ def _matches(revision: str, wanted: str) -> bool:
         found = re.split(r"[:/+]", revision)[-1].lower()
         shortened = "+" in revision and _COMMIT.fullmatch(found) and commit.startswith(found)
         return bool(_COMMIT.fullmatch(found) and found.startswith(commit)) or bool(shortened)
-    # Never a branch, which every commit on it would match.
-    version = re.split(r"[@+]", revision)[0].removeprefix("refs/tags/").removeprefix("v")
-    return bool(_VERSION.fullmatch(wanted)) and version == wanted.removeprefix("v")
+    return _is_the_tag(re.split(r"[@+]", revision)[0], wanted)
+
+
+def _is_the_tag(name: str, wanted: str) -> bool:
+    """Never a usual branch, which every commit on it would match."""
+    name, wanted = (each.removeprefix("refs/tags/") for each in (name, wanted))
+    if _VERSION.fullmatch(wanted):
+        return name.removeprefix("v") == wanted.removeprefix("v")
+    return name == wanted and not _BRANCH.fullmatch(wanted)
+
+
+def commit_of_tag(app: Obj, wanted: str) -> str | None:
+    """An Application's status has only commits, beside the sources that it compared."""
+    sync = as_map(app.status.get("sync"))
+    compared = zip(sources_in(as_map(sync.get("comparedTo"))), revisions_in(sync), strict=False)
+    tags = ((as_text(source.get("targetRevision")), revision) for source, revision in compared)
+    return next((revision for tag, revision in tags if _is_the_tag(tag, wanted.strip())), None)
 
 
 def reconciled(obj: Obj, known: Known) -> Verdict:

@@ -4,6 +4,7 @@ from ciwait.model.assessment import Verdict, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_maps, as_text, dig
+from ciwait.rules.custom.fields import detail_of
 from ciwait.rules.custom.general import pause_signals
 from ciwait.rules.custom.rule_builders import counted, gave_up, static
 from ciwait.rules.custom.signals import NO_STATUS, Known, held_by
@@ -22,13 +23,23 @@ def subscription(obj: Obj, known: Known) -> Verdict:
             return waiting(str(item))
     if needs_approval and installed and as_text(obj.spec.get("startingCSV")) in ("", installed):
         # Manual approval is how a version is pinned.
-        return ready(f"{installed} is installed", note=f"{newest} awaits approval")
+        return _once_it_runs(installed, known, note=f"{newest} awaits approval")
     if pending and pending.true:
         return waiting(str(pending), Cause.PAUSED if needs_approval else None)
     if status.get("state") == "AtLatestKnown" and installed and newest in ("", installed):
-        note = f"OLM says so once it exists; wait for csv/{installed} to know that it runs"
-        return ready(f"{installed} is installed", note=note)
+        return _once_it_runs(installed, known)
     return waiting(f"{newest or 'the operator'} is not installed yet")
+
+
+def _once_it_runs(installed: str, known: Known, note: str = "") -> Verdict:
+    """OLM calls an operator installed as soon as its ClusterServiceVersion exists."""
+    if not known.target_readable:
+        note = note or f"csv/{installed} was not read, so the operator may not run yet"
+    elif not known.target or known.target.status.get("phase") != "Succeeded":
+        status = known.target.status if known.target else {}
+        phase = as_text(status.get("phase")) or "not there yet"
+        return waiting(f"csv/{installed} is {phase}{detail_of(status)}")
+    return ready(f"{installed} is installed", note=note)
 
 
 def _is_harmless(type_: str, obj: Obj) -> bool:

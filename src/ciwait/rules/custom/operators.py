@@ -5,7 +5,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, as_number, as_text, dig
 from ciwait.rules.custom.fields import detail_of
 from ciwait.rules.custom.general import judge_general
-from ciwait.rules.custom.rule_builders import conditions, static
+from ciwait.rules.custom.rule_builders import conditions, gave_up, static
 from ciwait.rules.custom.signals import NO_STATUS, Known, generation_to_check, held_by, stale
 
 _GLOO_STATES = {"0": "Pending", "1": "Accepted", "2": "Rejected", "3": "Warning"}
@@ -98,3 +98,14 @@ def istio(obj: Obj, known: Known) -> Verdict:
     return (conditions("Healthy") if checked and obj.kind == "WorkloadEntry" else static)(
         obj, known
     )
+
+
+def knative_service(obj: Obj, known: Known) -> Verdict:
+    created, is_ready = (obj.status.get(f"latest{k}RevisionName") for k in ("Created", "Ready"))
+    summary = obj.condition("Ready")
+    if summary and summary.false and summary.reason == "RevisionFailed":
+        return gave_up(str(summary), summary.updated, known)
+    verdict = conditions("Ready")(obj, known)
+    if verdict.state == "ready" and created != is_ready:
+        return waiting(f"its newest revision {as_text(created)} is not ready yet")
+    return verdict

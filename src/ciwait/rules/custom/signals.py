@@ -23,6 +23,7 @@ class Known:
     check_generation: bool = True
     run_started: float | None = None
     now: float | None = None
+    changed_by: float = 0  # when the deploy had made its changes, at the latest
     first_seen: Obj | None = None  # this object as first read in the run
     names_revision: bool = False  # the wait has `revision`
     target: Obj | None = None  # the workload that `related` names, where it can be read

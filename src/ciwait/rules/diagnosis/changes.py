@@ -17,11 +17,17 @@ from ciwait.model.kinds import (
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.records import Detail
-from ciwait.model.shapes import Json, as_count, as_map, dig
+from ciwait.model.shapes import Json, as_map
 from ciwait.model.text import and_more
 from ciwait.rules.diagnosis.case import AboutWait, Lookups
 from ciwait.rules.diagnosis.template_diff import Difference, differences
-from ciwait.rules.pods.revisions import REVISION, REVISION_HASH, children, selected_pods
+from ciwait.rules.pods.revisions import (
+    REVISION_HASH,
+    children,
+    revision_number,
+    selected_pods,
+    template_in,
+)
 from ciwait.rules.scene import Scene
 
 _SETTLED = 60  # a crash loop's pod can be ready between two deaths
@@ -42,17 +48,17 @@ def earlier_revision(
     workload: Obj, failing: Sequence[Obj], scene: Scene, lookups: Lookups
 ) -> EarlierRevision | None:
     """`failing`: the pods at fault. After a rollback, they are not of the newest revision."""
-    history = sorted(_history(workload, scene, lookups), key=_number, reverse=True)
+    history = sorted(_history(workload, scene, lookups), key=revision_number, reverse=True)
     if len(history) < 2:
         return None
     at_fault = (each for each in history if any(_is_of(pod, each) for pod in failing))
     current = next(at_fault, history[0])
-    earlier, template = [each for each in history if each is not current], _template(current)
+    earlier, template = [each for each in history if each is not current], template_in(current)
     pods = [pod for pod in selected_pods(workload, scene, None) or () if _is_settled(pod, scene)]
     for revision in earlier:
         if made := [pod.created or 0 for pod in pods if _is_of(pod, revision)]:
             return EarlierRevision(
-                _number(revision), _template(revision), template, True, max(made)
+                revision_number(revision), template_in(revision), template, True, max(made)
             )
     if (current.created or 0) < scene.started - _RECENT:
         return None
@@ -62,7 +68,7 @@ def earlier_revision(
     was_ready = before is not None and before is not earlier[-1]
     before = before or earlier[0]
     return EarlierRevision(
-        _number(before), _template(before), template, was_ready, before.created or 0
+        revision_number(before), template_in(before), template, was_ready, before.created or 0
     )
 
 
@@ -75,14 +81,6 @@ def _history(workload: Obj, scene: Scene, lookups: Lookups) -> Sequence[Obj]:
     labels = str(selector_from_spec(workload.spec.get("selector")))
     found = lookups.find(Query(CONTROLLER_REVISION, workload.namespace, labels=labels)) or ()
     return [each for each in found if each.owner and each.owner.uid == workload.uid]
-
-
-def _number(revision: Obj) -> int:
-    return as_count(revision.raw.get("revision") or revision.annotations.get(REVISION))
-
-
-def _template(revision: Obj) -> Json:
-    return as_map(revision.spec.get("template") or dig(revision.raw, "data", "spec", "template"))
 
 
 def _is_of(pod: Obj, revision: Obj) -> bool:

@@ -1,11 +1,15 @@
 """Why a wait did not pass, for someone who has no access to the cluster."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from ciwait.expr.wording import shorten
+from ciwait.logs.excerpt.choice import telling
 from ciwait.model.assessment import Fault, merge
 from ciwait.model.causes import Cause
+from ciwait.model.kinds import POD, Query
 from ciwait.model.objects import Obj
 from ciwait.model.pods import Pod
 from ciwait.model.questions import WROTE_NOTHING
@@ -35,6 +39,12 @@ def kubectl(context: str, namespace: str, *arguments: str) -> Detail:
 
 def for_a_fault(about: AboutFault) -> Iterator[Detail]:
     fault, obj = about.fault, about.fault.obj
+    if fault.cause == Cause.NEEDS_POD_DELETION:
+        yield kubectl(about.case.context, obj.namespace, "delete", "pod", obj.name)
+        return
+    if isinstance(obj, Pod) and _is_gone(about):
+        yield kubectl(about.case.context, obj.namespace, "get", "events")
+        return
     log = about.case.logs.get(fault.group)
     has_a_log = fault.log or fault.cause in (Cause.NEW_ERRORS, Cause.CALLER_BROKEN)
     if not has_a_log or obj.deleting or (log and log.missing == WROTE_NOTHING and not log.lines):
@@ -45,6 +55,15 @@ def for_a_fault(about: AboutFault) -> Iterator[Detail]:
     if fault.failures and isinstance(obj, Pod) and obj.restart_policy != "Never":
         arguments.append("--previous")
     yield kubectl(about.case.context, obj.namespace, *arguments)
+
+
+def _is_gone(about: AboutFault) -> bool:
+    """Or about to go, as a hook with that policy does."""
+    pod, owner = about.fault.obj, about.finding.obj
+    policy = owner.annotations.get("helm.sh/hook-delete-policy", "")
+    policy += owner.annotations.get("argocd.argoproj.io/hook-delete-policy", "")
+    found = about.case.lookups.find(Query(POD, pod.namespace, pod.name, whole=True))
+    return "failed" in policy.lower() or (found is not None and not found)
 
 
 def for_what_holds(about: AboutHeld) -> Iterator[Detail]:
@@ -76,6 +95,7 @@ _OF_THE_WAIT: Sections[AboutWait] = (
     wait_state.put_off,
     wait_state.left_out,
     wait_state.advice,
+    wait_state.min_ready,
     wait_state.broken_before,
     changes.since_last_ready,
 )
@@ -108,7 +128,11 @@ _OF_NO_MATCH: Sections[AboutWait] = (
     for_no_match,
 )
 
-_MOST_CAUSES = 4
+_MOST_CAUSES, _LONGEST_ERROR = 4, 200
+# All that a Job's controller knows. Its log has the reason.
+_OUT_OF_ATTEMPTS = re.compile(
+    r"(BackoffLimitExceeded: )?Job has reached the specified backoff limit"
+)
 
 
 def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
@@ -167,6 +191,9 @@ def _headline(case: Case, lead: Fault | None) -> tuple[Cause, str]:
         cause, what = lead.cause, lead.headline
     elif assessment.state == "failed":
         cause, what = assessment.cause or Cause.RESOURCE_FAILED, f"failed: {assessment.message}"
+        log = case.logs.get(lead.group) if lead and lead.failures else None
+        if log and (error := "".join(telling(log.lines)).strip()):
+            what = _OUT_OF_ATTEMPTS.sub(lambda _: shorten(error, _LONGEST_ERROR), what)
     else:
         cause, what = case.cause or assessment.cause or Cause.NOT_READY, assessment.message
     if case.timed_out:

@@ -1,8 +1,6 @@
 """What a pod or a claim asks for in vain, beside what the cluster has."""
 
-import re
 from collections.abc import Iterator, Sequence
-from math import pow
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, NODE, STORAGE_CLASS, Query
@@ -14,9 +12,8 @@ from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, Case
 from ciwait.rules.diagnosis.events import claims_in_the_way
 from ciwait.rules.diagnosis.pod_spec import spec_of
 from ciwait.rules.diagnosis.template_diff import settings, words_of
+from ciwait.rules.pods.faults.placement import REQUIRED, amount_of
 
-_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
-_QUANTITY = re.compile(r"(\d{1,20}(?:\.\d{1,20})?)(?:(m)|([kKMGTPE])(i?))?")
 _IMPLAUSIBLE_CORES = 50
 _IS_DEFAULT = "storageclass.kubernetes.io/is-default-class"
 _MOST_CLAIMS = 5
@@ -50,7 +47,7 @@ def _requests(spec: Json) -> Iterator[str]:
 
 
 def _amount(resource: str, amount: str) -> str:
-    if resource == "cpu" and amount.isdigit() and _number(amount) >= _IMPLAUSIBLE_CORES:
+    if resource == "cpu" and amount.isdigit() and amount_of(amount) >= _IMPLAUSIBLE_CORES:
         return f"cpu {amount} (whole cores, unlike {amount}m)"
     return f"{resource} {amount}"
 
@@ -63,7 +60,7 @@ def _placement(spec: Json) -> Iterator[str]:
         words = (values.get(key) for key in ("key", "operator", "values"))
         yield f"nodeAffinity {' '.join(filter(None, words))}"
     for name in ("podAffinity", "podAntiAffinity"):
-        for term in as_maps(dig(spec, "affinity", name, _REQUIRED)):
+        for term in as_maps(dig(spec, "affinity", name, REQUIRED)):
             yield f"{name} {_spelt_out(term)}"
     for constraint in as_maps(spec.get("topologySpreadConstraints")):
         if constraint.get("whenUnsatisfiable") == "DoNotSchedule":
@@ -78,18 +75,18 @@ def _spelt_out(value: Json) -> str:
 
 
 def _node_expressions(spec: Json) -> list[Json]:
-    terms = as_maps(dig(spec, "affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms"))
+    terms = as_maps(dig(spec, "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"))
     return [each for term in terms for each in as_maps(term.get("matchExpressions"))]
 
 
 def _room(spec: Json, nodes: Sequence[Obj]) -> Iterator[str]:
     for resource in dict.fromkeys(key for each in containers_of(spec) for key in _requested(each)):
         amounts = (as_text(dig(node.status, "allocatable", resource)) for node in nodes)
-        most = max(amounts, key=_number)
-        if not _number(most):
+        most = max(amounts, key=amount_of)
+        if not amount_of(most):
             yield f"none has {resource}"
         else:
-            shown = f"{_number(most) / 2**30:.1f}Gi" if most.endswith("Ki") else most
+            shown = f"{amount_of(most) / 2**30:.1f}Gi" if most.endswith("Ki") else most
             yield f"the largest has {resource} {shown}, for all its pods together"
 
 
@@ -111,14 +108,6 @@ def _taints(nodes: Sequence[Obj]) -> Iterator[str]:
     }
     if taints:
         yield f"taints: {some(sorted(taints), 6)}"
-
-
-def _number(quantity: str) -> float:
-    if not (parts := _QUANTITY.fullmatch(quantity)):
-        return 0
-    amount, milli, prefix, binary = parts.groups()
-    power = "KMGTPE".index(prefix.upper()) + 1 if prefix else 0
-    return float(amount) * (0.001 if milli else 1) * pow(1024 if binary else 1000, power)
 
 
 def of_a_fault(about: AboutFault) -> Iterator[Detail]:

@@ -6,14 +6,19 @@ from collections.abc import Iterator
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import CLAIM, NAMESPACE, POD, Query
 from ciwait.model.objects import Obj
-from ciwait.model.pods import Pod, is_job
+from ciwait.model.pods import Pod, is_job, is_workload
 from ciwait.model.records import Detail
 from ciwait.model.text import counted
 from ciwait.rules.diagnosis.case import MOST_OBJECTS, AboutHeld, AboutWait, Lookups
 from ciwait.rules.kinds.simple import kinds_that_remain
 from ciwait.rules.kinds.table import rules_of
 
-_WORSE_THAN_BEFORE = (Cause.NEW_ERRORS, Cause.CALLER_BROKEN, Cause.NOT_LISTENING)
+_NOT_MERELY_OLD = (
+    Cause.NEW_ERRORS,
+    Cause.CALLER_BROKEN,
+    Cause.NOT_LISTENING,
+    Cause.NEEDS_POD_DELETION,
+)
 
 
 def origin(about: AboutWait) -> Iterator[Detail]:
@@ -49,10 +54,20 @@ def advice(about: AboutWait) -> Iterator[Detail]:
         yield Detail("note", text)
 
 
+def min_ready(about: AboutWait) -> Iterator[Detail]:
+    finding = about.finding
+    pods = finding.pods if finding and is_workload(finding.obj) else ()
+    ready = sum(pod.ready for pod in pods)
+    is_only_unready = all(fault.cause == Cause.READINESS_PROBE for _, fault in about.case.faults)
+    if 0 < ready < len(pods) and about.case.faults and is_only_unready:
+        text = f"if only an elected leader is meant to be ready, set `min-ready: {ready}`"
+        yield Detail("note", text)
+
+
 def broken_before(about: AboutWait) -> Iterator[Detail]:
     """It still fails, or a failed deploy would turn green by being run again."""
     case, scene = about.case, about.scene
-    faults = (f for _, f in case.faults if not f.quiet and f.cause not in _WORSE_THAN_BEFORE)
+    faults = (f for _, f in case.faults if not f.quiet and f.cause not in _NOT_MERELY_OLD)
     pods = [fault.obj for fault in faults if isinstance(fault.obj, Pod)]
     workload = about.finding.obj if about.finding else None
     if not (case.wait.was_deployed and not case.wait.is_bystander and pods and workload) or is_job(

@@ -1,5 +1,6 @@
 """What an Argo CD Application lists."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,11 @@ from ciwait.rules.gitops.listing import ELSEWHERE, Deployer, Hook, Listed, Listi
 _THIS_SERVER, _THIS_CLUSTER = "https://kubernetes.default.svc", "in-cluster"
 _STAGES = ("PreSync", "Sync", "PostSync")
 _RENDERING_ERRORS = ("ComparisonError", "InvalidSpecError")
+_FINAL = re.compile("generate manifest|Manifest generation error|will wipe out all resources")
+_PASSING = re.compile(
+    r"Unavailable|[Dd]eadline ?[Ee]xceeded|timeout|timed out|connection re|no such host|EOF"
+    r"|\b50[234]\b"
+)
 
 
 def _listing(app: Obj, wanted: str | None) -> Listing:
@@ -24,12 +30,23 @@ def _listing(app: Obj, wanted: str | None) -> Listing:
             for item in as_maps(app.status.get("resources"))
             if not item.get("hook") and not item.get("requiresPruning")
         ]
-        listing = replace(listing, entries=entries, revisions=revisions)
-    errors = (f"{c.type}: {c.message}" for c in app.conditions if c.type in _RENDERING_ERRORS)
-    listing = replace(listing, error=next(errors, ""))
-    if _deploys_here(app):
-        return listing
-    return Listing(progress=listing.progress, error=listing.error, note=ELSEWHERE)
+        listing = replace(listing, entries=entries, revisions=revisions, is_empty=not entries)
+    if not _deploys_here(app):
+        listing = Listing(progress=listing.progress, is_empty=listing.is_empty, note=ELSEWHERE)
+    for condition in app.conditions:
+        is_final = bool(_FINAL.search(condition.message) and not _PASSING.search(condition.message))
+        if condition.type in _RENDERING_ERRORS or (condition.type == "SyncError" and is_final):
+            compared = revisions_in(app.status.get("sync"))
+            is_of_another = (
+                wanted and condition.type == "SyncError" and not is_among(wanted, compared)
+            )
+            return replace(
+                listing,
+                error=f"{condition.type}: {condition.message}",
+                error_is_final=is_final and not why_stale(app) and not is_of_another,
+                error_at=condition.updated or 0,
+            )
+    return listing
 
 
 def _is_in_sync(app: Obj, wanted: str | None) -> bool:
@@ -101,3 +118,15 @@ def _syncs_by_itself(app: Obj) -> bool:
 
 
 APPLICATION = Deployer(_listing, _sources, _syncs_by_itself)
+
+
+def _generated(generator: Obj, wanted: str | None) -> Listing:
+    group, kind = "argoproj.io", "Application"
+    items = as_maps(generator.status.get("resources"))
+    names = ((as_text(item.get("namespace")), as_text(item.get("name"))) for item in items)
+    return Listing(
+        [Listed(group, kind, place or generator.namespace, name) for place, name in names]
+    )
+
+
+APPLICATION_SET = Deployer(_generated, lambda generator: (), lambda generator: True)

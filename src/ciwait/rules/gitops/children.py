@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ciwait.model.assessment import Finding
-from ciwait.model.kinds import JOB, POD, WORKLOADS, Query
+from ciwait.model.kinds import JOB, POD, RELEASERS, WORKLOADS, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Resource, Wait
 from ciwait.rules.gitops import argo_cd, flux
@@ -14,11 +14,12 @@ from ciwait.rules.scene import Scene
 
 DEPLOYERS: dict[tuple[str, str], Deployer] = {
     ("argoproj.io", "Application"): argo_cd.APPLICATION,
+    ("argoproj.io", "ApplicationSet"): argo_cd.APPLICATION_SET,
     ("kustomize.toolkit.fluxcd.io", "Kustomization"): flux.KUSTOMIZATION,
     ("helm.toolkit.fluxcd.io", "HelmRelease"): flux.HELM_RELEASE,
 }
 RUNS_ONCE = {(JOB.group, JOB.name), (POD.group, POD.name)}
-_JUDGED = WORKLOADS | RUNS_ONCE | DEPLOYERS.keys() | {("argoproj.io", "Rollout")}
+_JUDGED = WORKLOADS | RUNS_ONCE | DEPLOYERS.keys() | RELEASERS.keys()
 _IGNORED_BY_ARGO_CD = "argocd.argoproj.io/ignore-healthcheck"
 _HELM_STAGES = ("pre-install", "post-install", "pre-upgrade", "post-upgrade")
 _UNREADABLE = "may not be read"

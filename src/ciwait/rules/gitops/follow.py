@@ -12,14 +12,17 @@ from ciwait.model.text import and_more, some
 from ciwait.rules.custom.gitops_revisions import applied_revision, has_moved_on, was_applied
 from ciwait.rules.gitops.children import DEPLOYERS, RUNS_ONCE, Children, is_judged
 from ciwait.rules.gitops.listing import Hook, Listing
+from ciwait.rules.gitops.sources import why_behind_its_source
 from ciwait.rules.kinds.replicas import updates_on_delete
 from ciwait.rules.kinds.table import is_custom
 from ciwait.rules.objects.readiness import user_rule
 from ciwait.rules.pods.revisions import RECENT
-from ciwait.rules.scene import FirstValue, Scene
+from ciwait.rules.scene import FirstValue, Scene, Stretch
 
 _TO_FETCH = 180  # by default, Argo CD looks for a new commit at least this often
+_TO_CLEAR = 5
 _LISTED_AT = FirstValue[float]()
+_IN_ERROR = Stretch()
 
 
 class DeployerWalk:
@@ -69,7 +72,12 @@ class DeployerWalk:
         is_literal = wait.goal != "ready" or user_rule(obj.group, obj.kind, scene)
         if not deployer or is_literal or obj.deleting or parent.verdict.cause == Cause.FAIL_ON:
             return
+        may_be_behind = wait.check_generation and not wait.revision
+        if may_be_behind and (why := why_behind_its_source(obj, scene)):
+            parent.verdict = waiting(why, Cause.STALE_STATUS)
+            return
         listing = deployer.listing(obj, wait.revision)
+        self._weigh_its_own_failure(parent, listing)
         children, first = Children(parent, listing, scene, self._tune), len(self.descendants)
         verdicts = [v for hook in children.hooks() if (v := self._of_hook(hook, children))]
         verdicts += (v for child in children.to_judge() if (v := self._of_child(child, children)))
@@ -84,6 +92,18 @@ class DeployerWalk:
         parent.verdict = _together(parent.verdict, verdicts, listing)
         self._notes += filter(None, [listing.note and f"{obj.ref}: {listing.note}"])
         self._notes += (f"left out, {why}: {some(refs)}" for why, refs in children.left_out.items())
+
+    def _weigh_its_own_failure(self, parent: Finding, listing: Listing) -> None:
+        scene, verdict, stalled = self._scene, parent.verdict, parent.obj.condition("Stalled")
+        if stalled and verdict.cause == Cause.STALLED:
+            if self._may_be_mended(stalled.updated or 0, parent.wait):
+                parent.verdict = waiting(f"before this run, {verdict.message}", verdict.cause)
+        elif listing.error_is_final and parent.wait.fail_mode != "ignore":
+            # Such an error names no commit, so only its time tells whose it is.
+            is_old = self._may_be_mended(listing.error_at, replace(parent.wait, revision=None))
+            seen = scene.since(_IN_ERROR, (parent.obj.uid, listing.error))
+            if not is_old and scene.reached(seen + _TO_CLEAR):
+                parent.verdict = failed(listing.error)
 
     def _of_child(self, obj: Obj, children: Children) -> Verdict | None:
         if obj.uid in self._seen or not (wait := children.wait_for(obj)):
@@ -161,6 +181,8 @@ def _together(own: Verdict, below: Sequence[Verdict], listing: Listing) -> Verdi
     if held:
         more = f" ({and_more(len(held) - 1)} not ready)" if len(held) > 1 else ""
         return Verdict("waiting", held[0].message + more, held[0].cause, warnings=warnings)
+    if own.state == "ready" and listing.is_empty:
+        return replace(own, warnings=(*warnings, "it deploys nothing: its source has no manifests"))
     if own.cause == Cause.VERSION_NOT_ARRIVED and listing.progress:
         return Verdict("waiting", listing.progress, warnings=warnings)
     return replace(own, warnings=warnings)

@@ -55,6 +55,9 @@ class Listing:
     revisions: Mapping[Source, str] = field(default_factory=dict)
     progress: str = ""  # what is being done about the wanted revision
     error: str = ""  # why the manifests cannot be rendered
+    error_is_final: bool = False  # only another commit can mend it
+    error_at: float = 0
+    is_empty: bool = False  # it is up to date, and has nothing to list
     note: str = ""
 
 

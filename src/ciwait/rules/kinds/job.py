@@ -19,6 +19,8 @@ from ciwait.rules.pods.faults import admission, pod_faults, restarts
 from ciwait.rules.pods.revisions import OwnedPods, own_pods
 from ciwait.rules.scene import FirstValue, Recurrence, Scene
 
+_QUEUE = "kueue.x-k8s.io/queue-name"  # Kueue suspends a Job until its turn has come
+
 _SEEN_RUNNING = FirstValue[bool]()
 _FAILURES = Recurrence()
 
@@ -33,6 +35,8 @@ def _status(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
         note = "finished before this run began" if _predates_the_run(complete, scene) else ""
         return ready("completed", note=note, final=True)
     if obj.spec.get("suspend") is True:
+        if wait.from_manifest and _QUEUE not in obj.labels:
+            return ready("exists", note="it is suspended, so it was not waited for")
         return waiting("suspended: it runs once spec.suspend is false", Cause.PAUSED)
     parts = ["running" if as_count(obj.status.get("active")) else "in progress"]
     if (completions := as_count(obj.spec.get("completions"))) > 1:

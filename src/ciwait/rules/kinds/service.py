@@ -58,7 +58,7 @@ def has_address(obj: Obj, wait: Wait, scene: Scene) -> Verdict:
     if address := address_of(obj):
         return ready(f"has address {address}")
     if wait.from_manifest:
-        return ready("exists", warning="has no address yet")
+        return ready("exists")
     return waiting("no address yet (`state: exists` passes without one)")
 
 

@@ -22,6 +22,7 @@ from ciwait.rules.scene import FirstValue, Scene
 
 _LONGEST_CHAIN = 8
 _NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
+_SAY_LITTLE_OF_THEIR_PODS = ("Pooler", "RedisReplication", "OpenTelemetryCollector", "Logging")
 _JUST_BEFORE = 3  # a pod made this shortly before the change was seen is taken to be its result
 _TO_MAKE_ITS_PARTS, _TO_GET_READY = 5, 120
 _CHANGED_AT = FirstValue[float]()
@@ -86,8 +87,10 @@ def has_a_rule(obj: Obj, scene: Scene) -> bool:
 
 def _is_doubted(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> bool:
     """Going by convention alone, what it owns must agree. Plain configuration owns nothing."""
-    if verdict.state != "ready" or verdict.final or wait.goal != "ready" or has_a_rule(obj, scene):
+    if verdict.state != "ready" or verdict.final or wait.goal != "ready":
         return False
+    if has_a_rule(obj, scene):
+        return obj.kind in _SAY_LITTLE_OF_THEIR_PODS and not user_rule(obj.group, obj.kind, scene)
     kind = scene.snapshot.kind_of(obj.group, obj.kind)
     return bool(obj.status or (kind and scene.snapshot.status_schema(kind) == "anything"))
 

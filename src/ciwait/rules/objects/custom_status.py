@@ -18,6 +18,7 @@ _FIRST_STATUS = 3  # how long a running controller may take to write one
 
 _NO_STATUS = Stretch()
 _FIRST_SEEN = FirstValue[Obj]()
+_FIRST_JUDGED = FirstValue[float]()
 _DEEPEST = 3
 
 
@@ -57,10 +58,12 @@ def _known(obj: Obj, wait: Wait, scene: Scene) -> custom.Known:
     if isinstance(scene.snapshot, NoCluster):
         return custom.Known()
     targets = _related(obj, scene)
+    first_judged = scene.first(_FIRST_JUDGED, obj.uid, scene.now)
     return custom.Known(
         check_generation=wait.check_generation,
         run_started=scene.started,
         now=scene.now,
+        changed_by=max(first_judged, scene.deploy.ended if scene.deploy else 0),
         first_seen=scene.first(_FIRST_SEEN, obj.uid, obj),
         target=targets[0] if targets else None,
         target_readable=targets is not None,

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ciwait.model.assessment import Fault, Finding, Verdict, excused, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.images import images_of
 from ciwait.model.objects import Obj
-from ciwait.model.plan import Wait
+from ciwait.model.plan import MinReady, Wait
 from ciwait.model.pods import Pod
 from ciwait.model.shapes import as_count
 from ciwait.model.text import counted, some
 from ciwait.rules.kinds.replicas import Replicas
 from ciwait.rules.kinds.table import pods_of, replicas_of, stuck_on_old_pod
+from ciwait.rules.objects.foregone import blocked_by_an_old_pod, made_due
+from ciwait.rules.objects.readiness import readiness
 from ciwait.rules.objects.scaling import only_scaled
 from ciwait.rules.pods.descriptions import describe_all
 from ciwait.rules.pods.faults import admission, eviction, pod_faults
@@ -25,12 +28,17 @@ _ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
 # Long enough for a controller to start the next pod, if it is going to.
 _STANDSTILL = 10
+_STANDBY_AGE, _UNCHANGED_STANDBY_AGE = 20, 600
 
 _READY_AT_FIRST = FirstValue[bool]()
 _PASSED_AT_ONCE = FirstValue[bool]()
 _TEMPLATE = FirstValue[object]()
 _UNCHANGED = Stretch()
 _NO_PODS = Stretch()
+
+
+class _Leaders(NamedTuple):
+    ready: int
 
 
 def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Finding:
@@ -43,6 +51,10 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
         # A new image may start too slowly for an old probe. Only a release takes the time to see.
         earlier = () if wait.in_release else (*owned.old, *owned.leaving)
         remember_survivors((*earlier, *serving), scene)
+    if owned and (leaders := _only_leaders_are_ready(obj, owned, wait, scene)):
+        wait = replace(wait, min_ready=MinReady(leaders))
+        warning = f"only {leaders} of {len(serving)} pods became ready, as before the deploy"
+        status = replace(readiness(obj, wait, scene), warnings=(warning,))
     was_ready = scene.first(_READY_AT_FIRST, obj.uid, scene.first_look and status.state == "ready")
     finding = faults_of_workload(obj, owned, status, replicas_of(obj).needed(wait), wait, scene)
     if status.state == "ready" and owned is None:
@@ -65,6 +77,30 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
     return finding
 
 
+def _only_leaders_are_ready(obj: Obj, owned: OwnedPods, wait: Wait, scene: Scene) -> int:
+    """How many are, if the rest stand by as they did in the last revision. Else zero."""
+    desired = replicas_of(obj).desired
+
+    def ready_beside_standbys(pods: Sequence[Pod], least_age: float) -> int:
+        starts = [c.started for pod in pods for c in pod.containers if c.spec.role == "main"]
+        ready = sum(pod.ready for pod in pods)
+        if not 0 < ready < len(pods) == desired or any(pod.restarts for pod in pods):
+            return 0
+        return ready if all(starts) and scene.reached(max(filter(None, starts)) + least_age) else 0
+
+    if wait.min_ready:
+        return 0
+    earlier = [*owned.old, *owned.leaving]
+    # A deploy that failed must not turn green by being run again, so its own pods must be old.
+    age = _STANDBY_AGE if earlier else _UNCHANGED_STANDBY_AGE
+    before = scene.recall(_Leaders, obj.uid)
+    if before is None:
+        before = _Leaders(ready_beside_standbys(earlier or owned.serving, age))
+        scene.remember(before, obj.uid)
+    now = ready_beside_standbys(owned.serving, _STANDBY_AGE) if before.ready else 0
+    return before.ready if now >= before.ready else 0
+
+
 def faults_of_workload(
     obj: Obj, owned: OwnedPods | None, verdict: Verdict, needed: int, wait: Wait, scene: Scene
 ) -> Finding:
@@ -76,6 +112,7 @@ def faults_of_workload(
         rejected = verdict.state != "ready" and admission.rejection(OwnedPods(obj), wait, scene)
         return Finding(obj, wait, verdict, excused([rejected]) if rejected else ())
     faults = [fault for pod in owned.current for fault in pod_faults(pod, wait, scene)]
+    faults = made_due(faults, obj, owned, wait, scene)
     if not _too_few_can_be_ready(obj, owned, faults, replicas, needed, scene):
         faults = excused(faults)
     faults += excused(fault for pod in owned.held_back for fault in pod_faults(pod, wait, scene))
@@ -83,6 +120,7 @@ def faults_of_workload(
     if verdict.state != "ready":
         recent = [pod for pod in owned.ended if (pod.created or 0) >= scene.started - RECENT]
         faults += filter(None, map(eviction, recent))
+        faults += blocked_by_an_old_pod(obj, owned, wait, scene)
     if lacks_pods and (rejected := admission.rejection(owned, wait, scene)):
         faults.append(rejected)
     if verdict.state == "waiting" and verdict.cause in (None, Cause.NEEDS_POD_DELETION):

@@ -11,6 +11,7 @@ from ciwait.model.kinds import POD, Kind, Query
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Container, Pod
+from ciwait.model.shapes import Json, as_count, as_map, dig
 from ciwait.rules.pods.messages import is_kill_for_an_edit
 from ciwait.rules.scene import FirstValue, Scene
 
@@ -53,6 +54,14 @@ def _selected(kind: Kind, workload: Obj, scene: Scene) -> Sequence[Obj] | None:
 def children(kind: Kind, workload: Obj, scene: Scene) -> list[Obj]:
     selected = _selected(kind, workload, scene) or ()
     return [obj for obj in selected if obj.owner and obj.owner.uid == workload.uid]
+
+
+def revision_number(revision: Obj) -> int:
+    return as_count(revision.raw.get("revision") or revision.annotations.get(REVISION))
+
+
+def template_in(revision: Obj) -> Json:
+    return as_map(revision.spec.get("template") or dig(revision.raw, "data", "spec", "template"))
 
 
 def selected_pods(workload: Obj, scene: Scene, among: Sequence[Pod] | None) -> list[Pod] | None:

@@ -15,7 +15,6 @@ from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity
 from ciwait.rules.wiring.pod_templates import all_templates, live
 from ciwait.rules.wiring.services import uses_of
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Each kind, and where it names its workload. An ordinary autoscaler never starts from zero.
 _AUTOSCALERS = {("autoscaling", "HorizontalPodAutoscaler"): "scaleTargetRef"}
 _SCALE_TO_ZERO = {("keda.sh", "ScaledObject"): "scaleTargetRef", **RELEASERS}
@@ -63,7 +62,7 @@ def _is_meant(setter: Writer | None, checked: Checked) -> bool:
     # `kubectl scale` to zero leaves the field with no owner, and an equal value takes none.
     if "meta.helm.sh/release-name" in obj.annotations:  # a chart leaves it out only for these
         return not _is_autoscaled(obj, checked.scene, _AUTOSCALERS)
-    return '"replicas":0' in obj.annotations.get(_LAST_APPLIED, "")
+    return obj.was_applied_at_zero
 
 
 def _is_autoscaled(workload: Obj, scene: Scene, by: Mapping[tuple[str, str], str]) -> bool:

@@ -8,6 +8,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Check, Wait
 from ciwait.model.pods import Pod, has_finished, is_workload
+from ciwait.rules.gitops.sources import with_its_own_revision
 from ciwait.rules.kinds.table import is_custom, pods_of, replicas_of, rules_of, workload_rules
 from ciwait.rules.objects.custom_resource import custom_finding
 from ciwait.rules.objects.readiness import readiness, user_rule
@@ -32,6 +33,7 @@ class _Arrived:
 
 
 def examine(obj: Obj, wait: Wait, scene: Scene) -> Finding:
+    wait = with_its_own_revision(obj, wait, scene)
     if undone := rollback.rolled_back(obj, wait, scene):
         return undone
     was_there = scene.recall(_Arrived, obj.uid) is not None

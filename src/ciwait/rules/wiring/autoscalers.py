@@ -6,13 +6,15 @@ from ciwait.expr.selectors import selector_from_spec
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import DEPLOYMENT, POD, STATEFUL_SET, Kind, Query, built_in
-from ciwait.model.objects import Obj, group_of
+from ciwait.model.objects import TO_REACT, Obj, group_of
 from ciwait.model.pods import is_workload
 from ciwait.model.shapes import as_count, as_map, as_number, as_text
 from ciwait.rules.kinds.table import replicas_of
 from ciwait.rules.scene import Scene
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall, other_names
 from ciwait.rules.wiring.pod_templates import all_templates, templates_at_hand
+
+_NOTHING_TO_SCALE = "has nothing to scale"
 
 
 def to_target(finding: Finding, scene: Scene) -> Iterator[Flaw]:
@@ -21,25 +23,32 @@ def to_target(finding: Finding, scene: Scene) -> Iterator[Flaw]:
     word, name = as_text(reference.get("kind")), as_text(reference.get("name"))
     if not name:
         return
-    kind = scene.snapshot.kind_of(group_of(reference.get("apiVersion")), word) or built_in(word)
-    if kind is None:
-        # Its definition may have come since the kinds were read, so the controller must agree.
-        able = autoscaler.condition("AbleToScale")
-        if able and able.false and able.reason == "FailedGetScale":
-            yield _missing(f"{word}/{name}", (able.message,))
+    version, able = as_text(reference.get("apiVersion")), autoscaler.condition("AbleToScale")
+    served = scene.snapshot.kind_of(group_of(version), word)
+    kind = served or built_in(word)
+    found = scene.snapshot.find(Query(kind, autoscaler.namespace, name)) if kind else None
+    if scene.snapshot.loading:
         return
-    found = scene.snapshot.find(Query(kind, autoscaler.namespace, name))
-    if found:
-        if not scene.is_excused(found[0]):
-            yield from _below_minimum(autoscaler, found[0])
-    elif found is not None and not scene.snapshot.loading:
+    if kind and found is not None and not found:
         yield _missing(f"{word}/{name}", tuple(_near(kind, autoscaler.namespace, name, scene)))
+    elif able and able.false and able.reason == "FailedGetScale":
+        both_sides = f"its controller cannot find {word}/{name} in {version or 'the core group'}"
+        yield Breakage(Cause.SCALE_TARGET_NOT_FOUND, _NOTHING_TO_SCALE, both_sides, (able.message,))
+    elif not (served or able) and not scene.reached(_reported_by(finding, scene)):
+        # Its definition may have come since the kinds were read, so the controller must agree.
+        yield Shortfall(f"the cluster serves no {word} in {version}", Cause.NO_STATUS)
+    elif found and not scene.is_excused(found[0]):
+        yield from _below_minimum(autoscaler, found[0])
+
+
+def _reported_by(finding: Finding, scene: Scene) -> float:
+    return min((finding.obj.created or 0) + TO_REACT, scene.deadline(finding.wait))
 
 
 def _missing(target: str, evidence: tuple[str, ...]) -> Breakage:
     return Breakage(
         Cause.SCALE_TARGET_NOT_FOUND,
-        "has nothing to scale",
+        _NOTHING_TO_SCALE,
         f"scales {target}, which does not exist",
         evidence,
     )

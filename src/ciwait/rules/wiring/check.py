@@ -31,9 +31,8 @@ _FLAWED = Stretch()
 
 def with_wiring(finding: Finding, scene: Scene) -> Finding:
     obj, wait, verdict = finding.obj, finding.wait, finding.verdict
-    is_asked_for = wait.goal == "ready" and wait.resource.name
     is_outgoing = obj.deleting or verdict.cause == Cause.VERSION_NOT_ARRIVED
-    if not is_asked_for or is_outgoing or verdict.state == "failed":
+    if wait.goal != "ready" or is_outgoing or verdict.state == "failed":
         return finding
     for relation in _RELATIONS.get((obj.group, obj.kind), ()):
         for flaw in relation(finding, scene):

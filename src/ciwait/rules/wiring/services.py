@@ -25,6 +25,7 @@ from ciwait.rules.wiring.pod_templates import (
 
 _NEAR_MISSES = (Closeness.TYPO, Closeness.SAME_NAME)
 _MOST_SHOWN = 3
+_HAS_PODS_ELSEWHERE = ("service.cilium.io/global", "io.cilium/global-service")  # other clusters
 # Short of a typo, a workload that has just passed may be about to make or label the pods.
 _TO_MAKE_PODS = 10
 
@@ -86,7 +87,8 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
         return
     shown = [near] if near else _worth_showing(matches)
     both_sides = f"{wanted}; {shown[0]}" if shown else f"{wanted}; no pod or workload has that"
-    if not (near or uses) or not templates.complete:
+    is_global = any(service.annotations.get(key) == "true" for key in _HAS_PODS_ELSEWHERE)
+    if not (near or uses) or not templates.complete or is_global:
         yield Oddity(f"has no pods: it {both_sides}")
         return
     yield Breakage(

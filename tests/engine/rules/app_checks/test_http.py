@@ -217,3 +217,19 @@ def test_a_live_annotation_sends_no_request(ciwait, site, web):
     run = ciwait("service/web").finish(0)
     assert not asked(run)
     assert "ciwait/http is only read from a manifest" in run.log
+
+
+def test_a_bare_flag_asks_only_what_serves_http(ciwait, cluster, site, web):
+    redis = container(ports=[{"containerPort": 6379}], probe=False)
+    site.apply(deployment("db", containers=[redis], play="settled"))
+    site.apply(deployment("worker", probe=False, play="settled"))
+    run = ciwait("--all", "--http=/").finish(0)
+    assert {get.route.pod.partition("-")[0] for get in asked(run)} == {"web"}
+
+
+@pytest.mark.parametrize("target", ["service/web", "deployment/web"])
+def test_a_failed_smoke_test_shows_the_pods_log(ciwait, cluster, site, web, target):
+    cluster.app = lambda get: says(500)
+    for pod in site.running():
+        site.pods.log(pod, "KeyError: 'price'")
+    blames(ciwait(target, "--http=/", "--grace=0"), 1, "http-status", "500", "KeyError: 'price'")

@@ -114,3 +114,9 @@ def test_logs_that_may_not_be_read_are_no_pass(ciwait, cluster, site, check):
     site.apply(deployment("web", play="settled"))
     cluster.faults.deny("logs")
     blames(ciwait("deploy/web", check), 4, "forbidden", "pods/log")
+
+
+def test_a_forbidden_line_comes_with_its_whole_exception(ciwait, site):
+    log = "Traceback (most recent call last):", '  File "a.py", line 1', "KeyError: 'price'"
+    site.apply(deployment("web", play=starts(log=log)))
+    blames(ciwait("deploy/web", "--fail-on=log-line=Traceback"), 1, "fail-on", *log)

@@ -156,12 +156,56 @@ def test_another_syncs_failed_hook_does_not_count(
     assert "no table orders" not in run.log
 
 
-def test_manifests_that_do_not_parse_are_shown_at_once(ciwait, cluster, argo):
+def error(cluster, message, type_="ComparisonError", age=0):
+    at = timestamp(cluster.time() - age)
+    return {"conditions": [{"type": type_, "message": message, "lastTransitionTime": at}]}
+
+
+@pytest.mark.parametrize("flags", [(), ("--revision", OTHER_WANTED)])
+def test_manifests_that_do_not_parse_fail_it(ciwait, argo, flags):
     argo("does not parse")
-    run = ciwait.start(APP, "--revision", OTHER_WANTED, "--timeout=30s")
-    run.wait_for("service.yaml")
-    assert cluster.timeline.now < 1
-    blames(run, 3, "not-ready", "ComparisonError", "line 3")
+    assert blames(ciwait(APP, *flags), 1, "resource-failed", "service.yaml", "line 3").seconds < 6
+
+
+def test_a_commit_that_renders_to_nothing_fails_it(ciwait, cluster, argo):
+    message = "Skipping sync attempt to 3cd13a1: auto-sync will wipe out all resources"
+    argo("does not parse", status=error(cluster, message, "SyncError"))
+    blames(ciwait(APP), 1, "resource-failed", "wipe out")
+
+
+@pytest.mark.parametrize(
+    ("why", "age"), [("rpc error: code = Unavailable", 0), ("line 3: bad YAML", 3600)]
+)
+def test_an_outage_or_an_earlier_commits_error_is_waited_out(ciwait, cluster, argo, why, age):
+    argo("does not parse", status=error(cluster, f"failed to generate manifest: {why}", age=age))
+    ciwait(APP, "--timeout=100s", within=110).finish(3)
+
+
+def application(kind, tag, *items, name="shop"):
+    source = {"repoURL": "https://git.example/shop", "targetRevision": tag}
+    sync = {"status": "Synced", "revisions": ["1.0.0", "c" * 40]}
+    sync["comparedTo"] = {"sources": [{"chart": "db", "targetRevision": "1.0.0"}, source]}
+    status = {"sync": sync, "health": {"status": "Healthy"}, **listing(*items)}
+    spec = {"destination": {"name": "in-cluster"}, "syncPolicy": {"automated": {}}}
+    return custom(kind, name, spec=spec | sync["comparedTo"], status=status)
+
+
+@pytest.mark.parametrize("tag", ["v1.2.3", "release-42", "api/v12"])
+def test_a_tag_of_any_source_arrives(ciwait, cluster, tag):
+    kind = vendor_kind(cluster, "Application", "argoproj.io")
+    cluster.put(application(kind, "v0"))
+    cluster.at(20, cluster.put, application(kind, tag))
+    run = ciwait(APP, "--revision", tag).finish(0)
+    assert (round(run.seconds), "it deploys nothing" in run.log) == (20, True)
+
+
+def test_an_application_set_is_followed_to_its_workloads(ciwait, cluster, site):
+    kind = vendor_kind(cluster, "Application", "argoproj.io")
+    site.apply(deployment("api", play=CRASHES))
+    cluster.put(application(kind, "main", ("apps", "Deployment", "api")))
+    status = conditions(ResourcesUpToDate=True) | {"resources": [{"name": "shop"}]}
+    cluster.put(custom(vendor_kind(cluster, "ApplicationSet", "argoproj.io"), "all", status=status))
+    blames(ciwait("applicationset.argoproj.io/all"), 1, "crash-loop", "no DATABASE_URL")
 
 
 def test_a_commit_that_was_replaced_ends_it_at_once(ciwait, argo):

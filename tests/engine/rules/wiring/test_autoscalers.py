@@ -54,3 +54,11 @@ def test_what_the_targets_own_wait_excuses_is_not_asked_for(release, key):
 
 def test_a_target_scaled_to_zero_is_no_finding(release):
     assert warnings_of(release(deployment("web", 0), autoscaler(minimum=3)).finish(0)) == []
+
+
+def test_a_target_in_a_group_that_is_not_served_fails(release, cluster):
+    scaler = autoscaler(api_version="extensions/v1beta1")
+    failed = {"type": "AbleToScale", "status": "False", "reason": "FailedGetScale"}
+    cluster.at(15, cluster.patch_status, scaler, {"conditions": [failed]})
+    run = release(deployment("web", play="settled"), scaler).finish(timeout=90)
+    blames(run, 1, "scale-target-not-found", "extensions/v1beta1")

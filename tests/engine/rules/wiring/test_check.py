@@ -85,3 +85,9 @@ def test_a_load_balancers_address_may_be_what_its_own_pods_need(ciwait, cluster)
     balancer = cluster.apply(service("kafka", type="LoadBalancer"))
     cluster.at(60, cluster.patch_status, balancer, {"loadBalancer": {"ingress": [{"ip": "::1"}]}})
     assert "put off" in ciwait("deploy/kafka", "service/kafka", within=99).finish(0).log
+
+
+def test_a_repeated_key_counts_as_it_does_for_kubectl(ciwait, site):
+    site.apply(service("relay", {}))
+    text = "apiVersion: v1\nkind: Service\nmetadata: {name: relay}\nspec: {selector: {a: b, a: c}}"
+    assert "duplicate key 'a'" in ciwait("-f-", stdin=text).finish(0).log

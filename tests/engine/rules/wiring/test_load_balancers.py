@@ -44,3 +44,25 @@ def test_a_new_attempt_may_outlast_the_grace(release, cluster):
 def test_another_controllers_warning_is_no_failure(release, cluster):
     report(cluster, BALANCER, "FailedToUpdateEndpoint")
     assert warnings_of(release(BALANCER).finish(0)) == ["has no address yet"]
+
+
+@pytest.mark.parametrize(("then", "code"), [("FailedBuildModel", 1), ("SuccessfullyReconciled", 0)])
+def test_a_refused_change_fails_what_has_an_address(release, cluster, then, code):
+    route = ingress("a", "use-annotation")
+    route["metadata"]["finalizers"] = ["ingress.k8s.aws/resources"]
+    cluster.patch_status(cluster.apply(route), ADDRESS)
+    cluster.at(2, report, cluster, route, "FailedBuildModel")
+    cluster.at(20, report, cluster, route, then)
+    release(route).finish(code, timeout=70)
+
+
+def test_one_that_is_still_being_created_is_waited_for(release, cluster):
+    report(cluster, BALANCER, "SyncLoadBalancerFailed", "load-balancer is not yet active")
+    cluster.at(150, cluster.patch_status, BALANCER, ADDRESS)
+    release(BALANCER).finish(0, timeout=160)
+
+
+def test_one_that_has_been_taken_up_can_still_fail(release, cluster):
+    cluster.at(1, report, cluster, BALANCER, "EnsuringLoadBalancer")
+    cluster.at(30, report, cluster, BALANCER, "SyncLoadBalancerFailed")
+    blames(release(BALANCER).finish(timeout=100), 1, "load-balancer-failed")

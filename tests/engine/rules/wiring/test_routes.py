@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.deploys import blames
+from tests.support.deploys import blames, vendor_kind
 from tests.support.manifests import deployment, resource
 from tests.support.wiring import http_route, ingress, queries_of, service, warnings_of
 
@@ -120,3 +120,36 @@ def test_services_that_may_not_be_read_fail_nothing(release, cluster):
     run = release(service("web", {"app": "wbe"}), ingress("wbe")).finish(0)
     assert run.outcomes == {"Service/web": "skipped", "Ingress/shop": "passed"}
     assert "may not read services" in run.log
+
+
+@pytest.mark.parametrize("name", ["public", None])
+@pytest.mark.parametrize(("controller", "code"), [("k8s.io/ingress-nginx", 0), ("traefik.io/x", 1)])
+def test_the_classs_controller_decides_about_a_target_port(
+    release, cluster, name, controller, code
+):
+    spec = {"controller": controller}
+    cluster.put(resource("networking.k8s.io/v1", "IngressClass", "public", spec=spec))
+    backend = service(selector={}, ports=[{"port": 80, "targetPort": 8080}])
+    release(backend, ingress(ingressClassName=name)).finish(code, timeout=70)
+
+
+def test_a_route_whose_backend_has_no_endpoints_gets_a_warning(release, cluster):
+    vendor_kind(cluster, "HTTPRoute", "gateway.networking.k8s.io")
+    route = http_route()
+    idle = {"type": "BackendsAvailable", "status": "False", "reason": "EndpointsNotFound"}
+    route["status"]["parents"][0]["conditions"].append(idle)
+    cluster.put(route)
+    assert "EndpointsNotFound" in "".join(
+        warnings_of(release(service(selector={}), route).finish(0))
+    )
+
+
+def test_a_global_service_may_have_its_pods_elsewhere(release):
+    metadata = {"annotations": {"service.cilium.io/global": "true"}}
+    assert "has no pods" in release(service(metadata=metadata), ingress()).finish(0).log
+
+
+def test_a_selector_finds_a_miswired_service(ciwait, site):
+    site.settled()
+    site.apply(service("web", {"app": "wbe"}, metadata={"labels": {"team": "shop"}}))
+    blames(ciwait("services", "-lteam=shop"), 1, "selects-no-pod")

@@ -81,7 +81,8 @@ def _proof(settings: _Settings) -> str | dict[str, Callable[[], str]]:
     secret = settings.get("CLIENT_SECRET", "--client-secret")
     if secret and settings.method != "workloadidentity":
         return secret
-    if settings.method == "spn" and settings.get("CLIENT_CERTIFICATE_PATH", "--client-certificate"):
+    certificate = settings.get("CLIENT_CERTIFICATE", "--client-certificate")
+    if settings.method == "spn" and (certificate or settings.get("CLIENT_CERTIFICATE_PATH")):
         raise needs_plugin("a client certificate")
     token = _federated_token(settings)
     return {"client_assertion": lambda: token}

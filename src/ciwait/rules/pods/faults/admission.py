@@ -20,6 +20,9 @@ _POD_NAME = re.compile(r'^.*?\b[Pp]ods? "[^"]*" (is forbidden: |is (?=invalid))|
 _QUOTA = re.compile("exceeded quota|failed quota")
 _QUOTA_IS_FULL = re.compile("exceeded quota")
 
+# Pod Security and LimitRanges. Unlike a webhook or a quota, they give the same answer next time.
+_BY_A_FIXED_RULE = re.compile("violates PodSecurity|(usage|request ratio) per (Container|Pod)")
+_GRACE_OF_A_FIXED_RULE = 9  # a controller tries again after 5 s, and then after 10
 # These say so in a condition. The others have only events.
 _HAVE_REPLICA_FAILURE = ("Deployment", "ReplicaSet", "ReplicationController")
 
@@ -73,6 +76,8 @@ def rejection(owned: OwnedPods, wait: Wait, scene: Scene) -> Fault | None:
             # It began anew at some time since, so only what has been seen of it counts.
             episode = scene.first(_REJECTED_AT, (creator.uid, last_success), attempts.last)
         attempts = Attempts(max(attempts.first, last_success, episode), attempts.last)
+    if wait.grace is None and _BY_A_FIXED_RULE.search(message):
+        return weighed(fault, attempts, replace(wait, grace=_GRACE_OF_A_FIXED_RULE), scene)
     fault = weighed(fault, attempts, wait, scene)
     if wait.grace is None and _QUOTA_IS_FULL.search(message):
         return replace(fault, awaited_peers=_making_room(owned, fault.attempt_began, scene))

@@ -96,6 +96,7 @@ def fault(pod: Pod, container: Container, wait: Wait, scene: Scene) -> Fault | N
         log="current" if dying else _log_of_last_run(container),
         tally=allowance.tally,
         incurable=allowance.incurable is not None,
+        is_a_pattern=down and during_run and allowance.is_a_pattern,
     )
 
 

@@ -14,6 +14,7 @@ from ciwait.model.shapes import as_text
 from ciwait.rules.pods.descriptions import is_creating
 from ciwait.rules.pods.faults import images
 from ciwait.rules.pods.faults.attempts import RETRY, Attempts, attempts_in, by_status, weighed
+from ciwait.rules.pods.faults.placement import unschedulable
 from ciwait.rules.pods.faults.restarts import name_of
 from ciwait.rules.pods.faults.streaks import files_may_yet_come
 from ciwait.rules.pods.messages import is_missing_class, what_is_missing
@@ -56,7 +57,7 @@ def _unschedulable(pod: Pod, message: str, wait: Wait, scene: Scene) -> Fault:
         claim = scene.get(CLAIM, pod.namespace, name)
         if claim and (no_class := missing_class(claim, pod, wait, scene)):
             return no_class
-    return Fault(Cause.UNSCHEDULABLE, pod, "no node fits", "cannot be scheduled", evidence=message)
+    return unschedulable(pod, message, wait, scene)
 
 
 def _sandbox(pod: Pod, wait: Wait, scene: Scene) -> Iterator[Fault]:

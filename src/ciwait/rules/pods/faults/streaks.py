@@ -10,6 +10,7 @@ from ciwait.rules.scene import Scene, Stretch
 
 _DEFAULT_FAILURES_ALLOWED = 3
 _SHORTEST_STREAK = 30  # some kubelets back off for only 1, 2, 4 and 8 s
+_DEATHS_IN_A_PATTERN, _SHORTEST_PATTERN = 3, 9  # and the seconds that they span
 _TIME_TO_COME_BACK = 60  # for whatever it could not reach
 _BACK_OFF_RESET, _LONGEST_BACK_OFF = 600, 300  # the kubelet's
 _SERVED = 60  # a run that was ready, and lasted this long, did not die of being started
@@ -37,6 +38,7 @@ class DeathsAllowed(NamedTuple):
     used_up: bool
     tally: str  # "failure 2 of 4"
     incurable: Signature | None = None
+    is_a_pattern: bool = False  # the same crash three times, with no network cause
 
 
 class _Streak(NamedTuple):
@@ -45,6 +47,7 @@ class _Streak(NamedTuple):
     latest: Death
     runs: tuple[DeadRun, ...] = ()  # whose logs were asked for
     reaches: bool = False  # one of its logs says that it could not reach something
+    codes: frozenset[int] = frozenset()  # that it exited with
 
 
 class _PodsRead(NamedTuple):
@@ -82,12 +85,30 @@ def deaths_allowed_after(
     if excuse and death.began < streak.first_ended + _TIME_TO_COME_BACK:
         why_not = f"{excuse}, so it gets a try after {_TIME_TO_COME_BACK}s"
         return DeathsAllowed(False, f"failure {count}; {why_not}")
+    counted = counted._replace(is_a_pattern=_is_a_pattern(streak, signatures, pod, container))
     if counted.used_up and death.ended < streak.first_ended + _SHORTEST_STREAK:
-        return DeathsAllowed(False, f"failure {count}, but all within {_SHORTEST_STREAK}s")
+        tally = f"failure {count}, but all within {_SHORTEST_STREAK}s"
+        return counted._replace(used_up=False, tally=tally)
     if counted.used_up and Signature.PENDING in signatures.values():
         asked = scene.since(_READING, (*key, death.number))
         return counted._replace(used_up=scene.reached(asked + _SLOW_LOG))
     return counted
+
+
+def _is_a_pattern(
+    streak: _Streak, signatures: dict[int, Signature], pod: Pod, container: Container
+) -> bool:
+    death, last = streak.latest, container.exit
+    latest = signatures.get(death.number, Signature.NO_LOG)
+    is_understood = latest not in (Signature.PENDING, Signature.SILENT, *_UNREAD)
+    is_understood &= not (latest in _ABOUT_FILES and files_may_yet_come(pod, container))
+    return (
+        death.number - streak.earlier >= _DEATHS_IN_A_PATTERN
+        and death.ended >= streak.first_ended + _SHORTEST_PATTERN
+        and len(streak.codes) == 1
+        and not (death.by_kubelet or streak.reaches)
+        and (is_understood or bool(last and last.reason == "OOMKilled"))
+    )
 
 
 def files_may_yet_come(pod: Pod, container: Container) -> bool:
@@ -157,7 +178,8 @@ def _with_logs(
         scene.remember(_SiblingReaches(), alike)
     elif not streak.runs:
         reaches = scene.recall(_SiblingReaches, alike) is not None
-    return streak._replace(reaches=reaches), signatures
+    codes = streak.codes | {last.code} if last and has_ended else streak.codes
+    return streak._replace(reaches=reaches, codes=codes), signatures
 
 
 def _is_read(pod: Pod, streak: _Streak, alike: tuple[object, ...], scene: Scene) -> bool:
