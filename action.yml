@@ -1,10 +1,12 @@
 name: ciwait
-description: Wait for Kubernetes resources after a deploy, and say what broke.
+description: Check that a Kubernetes deploy works, and say what broke.
 branding:
   icon: clock
   color: blue
 
 inputs:
+  since:
+    description: Judge whatever an earlier step deployed since then, such as `10m` or a time.
   file:
     description: Wait files or manifests, one a line. Each is a file, a folder or a glob.
   waits:
@@ -36,6 +38,14 @@ inputs:
     description: Where to write the JSON report.
   evidence:
     description: A folder for the logs, events and objects of what did not pass.
+  comment:
+    description: If `true`, keep the summary in a comment on the pull request. Needs `pull-requests` write.
+  github-token:
+    description: The token for `comment`.
+    default: ${{ github.token }}
+  comment-key:
+    description: What tells this job's comment from those of the other jobs in its matrix.
+    default: ${{ strategy.job-index }}
   args:
     description: Any other arguments. They are split as a shell would, and never run by one.
 

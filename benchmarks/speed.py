@@ -12,16 +12,16 @@ from statistics import median
 
 import ciwait
 from benchmarks.fleet import Fleet, in_parallel
+from benchmarks.log_reading import LogReading
 from benchmarks.masking import Masking
 from benchmarks.measuring import Row, medians
-from benchmarks.recording import Recorded
 from benchmarks.refusals import Refusals
 from tests.support.servers.control_plane import ControlPlane
 
 READY = "--for=condition=Ready"
 
 
-class Bench(Recorded, Masking, Refusals):
+class Bench(LogReading, Masking, Refusals):
     def against_slow_kubectl(self, work, theirs, ours, share, most):
         [usage], count = self.compare(5, ours), self.requests(ours)
         # kubectl sleeps for nearly all of its time, so its three runs can overlap.
@@ -156,7 +156,7 @@ def tenfold(what, few, many):
 
 WORK = ("one_object", "latency", "selector", "by_name", "idle", "changes", "crowd", "waits")
 WORK += ("busy_namespace", "many_events", "ninth_namespace", "many_roles", "slow_link")
-WORK += ("stand_in", "recorded_bytes", "recorded_objects", "masking", "refusals")
+WORK += ("stand_in", "recorded_bytes", "recorded_objects", "log_reading", "masking", "refusals")
 
 
 def main(names):

@@ -1,11 +1,13 @@
 name: ciwait on the runner
 description: >-
-  Wait for Kubernetes resources after a deploy, and say what broke. Runs without a container, so it
+  Check that a Kubernetes deploy works, and say what broke. Runs without a container, so it
   reaches local clusters and cloud login plugins, and works on macOS and Windows.
 
 inputs:
   run:
-    description: The deploy command, as a bash script. With no waits given, what it changes is waited for.
+    description: The deploy command, as a bash script. Whatever it deploys is judged.
+  since:
+    description: Judge whatever an earlier step deployed since then, such as `10m` or a time.
   file:
     description: Wait files or manifests, one a line. Each is a file, a folder or a glob.
   waits:
@@ -37,6 +39,14 @@ inputs:
     description: Where to write the JSON report.
   evidence:
     description: A folder for the logs, events and objects of what did not pass.
+  comment:
+    description: If `true`, keep the summary in a comment on the pull request. Needs `pull-requests` write.
+  github-token:
+    description: The token for `comment`.
+    default: ${{ github.token }}
+  comment-key:
+    description: What tells this job's comment from those of the other jobs in its matrix.
+    default: ${{ strategy.job-index }}
   args:
     description: Any other arguments. They are split as a shell would, and never run by one.
 
@@ -109,6 +119,10 @@ runs:
         INPUT_JUNIT: ${{ inputs.junit }}
         INPUT_REPORT: ${{ inputs.report }}
         INPUT_EVIDENCE: ${{ inputs.evidence }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_ARGS: ${{ inputs.args }}
       # exec, because a cancelled job signals only the step's first process.
       run: exec "$CIWAIT_PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/../entrypoint.py"

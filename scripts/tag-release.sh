@@ -10,7 +10,8 @@ major=v${version%%.*}
 
 git switch --quiet --detach
 sed -i.old -e '/# A release replaces this/d' -e "s|^  image: Dockerfile$|  image: docker://$image|" action.yml
-sed -i.old "s|^\(    CIWAIT_IMAGE:\) .*|\1 $image|" gitlab/ciwait.yml
+source=https://github.com/${GITHUB_REPOSITORY:-OWNER/ciwait}/archive/refs/tags/v$version.tar.gz
+sed -i.old -e "s|^\(    CIWAIT_IMAGE:\) .*|\1 $image|" -e "s|^\(    CIWAIT_SOURCE:\) .*|\1 $source|" gitlab/ciwait.yml
 for file in action.yml gitlab/ciwait.yml; do
   rm "$file.old" # the only form of sed -i that GNU and BSD share leaves a copy
   grep -qF "$image" "$file" || { echo "$file has no image line to replace" >&2; exit 1; }

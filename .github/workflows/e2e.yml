@@ -17,7 +17,7 @@ jobs:
   kind:
     name: Real deploys on kind
     runs-on: ubuntu-latest
-    timeout-minutes: 25
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v7
         with:
@@ -33,8 +33,9 @@ jobs:
       - name: Pull the test images once
         # A slow first pull would hold up every scenario's own.
         run: |
-          docker exec e2e-control-plane crictl pull docker.io/library/busybox:1.36
-          docker exec e2e-control-plane crictl pull docker.io/library/busybox:1.37
+          for image in busybox:1.36 busybox:1.37 python:3.12-alpine nginx:1.27-alpine redis:7-alpine; do
+            docker exec e2e-control-plane crictl pull "docker.io/library/$image"
+          done
       - name: Run the scenarios
         run: |
           export E2E_KUBECONFIG="$RUNNER_TEMP/kubeconfig"

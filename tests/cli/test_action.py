@@ -56,7 +56,8 @@ def test_every_declared_input_has_an_effect_in_both_actions(name):
         key for key, value in step["env"].items() if value == f"${{{{ inputs.{name} }}}}"
     )
     for action in (call({name: "value"}), read_action({variable: "value"})):
-        assert "value" in f"{action.argv} {action.inline_waits}"
+        key = action.environ.get("CIWAIT_COMMENT_KEY")
+        assert "value" in f"{action.argv} {action.inline_waits} {action.github_token} {key}"
 
 
 def test_both_actions_and_the_docs_agree_on_inputs_and_outputs():

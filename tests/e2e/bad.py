@@ -127,10 +127,9 @@ BAD = [
         "unschedulable",
         [web(resources={"requests": {"cpu": "4000"}})],
         cause="unschedulable",
-        times_out=True,
         evidence=("Insufficient cpu",),
         reason="Unschedulable",
-        seconds=45,
+        seconds=65,
     ),
     Scenario(
         "invalid-image-name",

@@ -95,7 +95,7 @@ def test_harmless_oddities_pass(release):
     ).finish(0)
     warned = {wait["name"] for wait in run.report["waits"] if wait["warnings"]}
     odd = {"Ingress/shop", "PodDisruptionBudget/web", "CronJob/report"}
-    assert warned == odd | {"Service/web", "Service/leader", "Service/preview"}
+    assert warned == odd | {"Service/web", "Service/leader", "Service/preview", "Deployment/idle"}
 
 
 def test_a_changed_config_map_that_restarts_nothing_gets_a_warning(release):

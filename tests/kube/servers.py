@@ -58,6 +58,9 @@ class Request(BaseHTTPRequestHandler):
     def do_PUT(self):
         self.do_GET()
 
+    def do_PATCH(self):
+        self.do_GET()
+
     def do_POST(self):
         self.do_GET()
 

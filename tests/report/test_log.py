@@ -108,7 +108,7 @@ def test_waits_that_a_release_adds_are_counted_from_the_first():
     names = [f"ConfigMap/{n}" for n in range(30)]
     steps = [Progress(1, "passed", name, "exists", 29 - n) for n, name in enumerate(names)]
     out = report(run("passed", *(wait(name, message="exists") for name in names)), steps).out
-    assert out.splitlines()[0].split()[1:4] == ["passed", "30", "objects"]
+    assert out.splitlines()[0].split()[1:4] == ["passed", "30", "objects:"]
 
 
 def test_a_long_list_of_outstanding_waits_is_cut():

@@ -15,7 +15,17 @@ from ciwait.model.errors import Location, Problem
 
 DEFAULT_JUNIT = "ciwait-junit.xml"
 
-_PLAIN_FLAGS = ("context", "namespace", "timeout", "creation-timeout", "github-oidc", "since")
+_PLAIN_FLAGS = (
+    "context",
+    "namespace",
+    "timeout",
+    "creation-timeout",
+    "github-oidc",
+    "since",
+    "comment",
+)
+# No exec plugin, deploy command or wait file's ${VAR} has any business with these.
+_PRIVATE_INPUTS = ("INPUT_KUBECONFIG", "INPUT_GITHUB-TOKEN", "INPUT_GITHUB_TOKEN")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]{100,}")
 
 
@@ -27,6 +37,7 @@ class ActionCall:
     environ: Mapping[str, str] = field(repr=False)
     problems: tuple[Problem, ...]
     limits_the_command: bool  # `--timeout` in `args` does, and the `timeout` input does not
+    github_token: str | None = field(repr=False)
 
 
 def read_action(environ: Mapping[str, str]) -> ActionCall:
@@ -61,12 +72,14 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
         # As GitHub runs a step's own script.
         argv = ["run", *argv, "--", "bash", "-e", "-o", "pipefail", "-c", inputs["run"]]
     limits = any(word.partition("=")[0] == "--timeout" for word in extra)
-    return ActionCall(argv, inputs.get("waits"), kubeconfig_text, seen, tuple(problems), limits)
+    if "comment-key" in inputs:
+        seen.setdefault("CIWAIT_COMMENT_KEY", inputs["comment-key"].strip())
+    waits, token = inputs.get("waits"), inputs.get("github-token")
+    return ActionCall(argv, waits, kubeconfig_text, seen, tuple(problems), limits, token)
 
 
 def _run_environment(environ: Mapping[str, str]) -> dict[str, str]:
-    # Neither an exec plugin nor a wait file's ${VAR} has any business with the kubeconfig.
-    seen = {name: value for name, value in environ.items() if name != "INPUT_KUBECONFIG"}
+    seen = {name: value for name, value in environ.items() if name not in _PRIVATE_INPUTS}
     if seen.setdefault("CIWAIT_ACTION", "container") == "container" and "KUBECONFIG" in seen:
         visible = (_visible(path, seen) for path in seen["KUBECONFIG"].split(os.pathsep))
         seen["KUBECONFIG"] = os.pathsep.join(visible)

@@ -25,7 +25,7 @@ from ciwait.config.positional import without_rollout_status
 from ciwait.config.problems import Findings, closest, quoted, refusal
 from ciwait.config.yaml.tree import Items, Quoted
 from ciwait.expr.duration import parse_duration
-from ciwait.model.errors import BadValue, Location, Problem
+from ciwait.model.errors import BadValue, InputError, Location, Problem
 from ciwait.model.plan import (
     EVERY_NAMESPACE,
     CommandOptions,
@@ -155,7 +155,10 @@ def _command_options(request: Request, flags: _Flags) -> CommandOptions:
 def _outputs(texts: Mapping[str, list[str]], *, shared: bool) -> Outputs:
     paths = {name: texts.get(name, [""])[-1] or None for name in _REPORTS}
     as_json = texts.get("output", [""])[-1].lower() == "json"
-    return Outputs(**paths, format="json" if as_json else "text", shared=shared)
+    comment = False
+    with suppress(InputError):  # `_check_outputs` reports that
+        comment = values.BOOLEAN.read(_flag_value("comment", texts.get("comment", ["false"])[-1]))
+    return Outputs(**paths, format="json" if as_json else "text", shared=shared, comment=comment)
 
 
 def _check_outputs(flags: _Flags) -> None:
@@ -166,6 +169,7 @@ def _check_outputs(flags: _Flags) -> None:
     elif output not in ("text", "json"):
         hint = "use text or json; print objects with kubectl get after the wait"
         flags.refuse("output", f"unknown format {quoted(output)}", hint)
+    flags.read("comment", values.BOOLEAN, False)
     paths = [flags.last(name) for name in _REPORTS]
     for index, name in enumerate(_REPORTS):
         if paths[index] in paths[:index] and paths[index] not in (None, "/dev/null", *STDOUT):

@@ -50,6 +50,7 @@ GROUPS = {
         Flag("summary", "PATH", "write a Markdown summary"),
         Flag("report", "PATH", "write a JSON report"),
         Flag("evidence", "DIR", "save the logs, events and objects of what did not pass"),
+        Flag("comment", "", "keep the summary in a comment on the pull or merge request"),
         Flag("output", "text|json", "the format of stdout (text)", "o"),
         Flag("help", "", "show this help", "h"),
         Flag("version", "", "show the version"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO, TextIO
 
 from ciwait.cli.action import ActionCall
@@ -12,7 +13,7 @@ from ciwait.cli.signals import Cancellation
 from ciwait.config.plan import NothingToWaitFor, build_plan, read_objects
 from ciwait.kube.clocks import Stopwatch
 from ciwait.masking.shapes import without_credentials
-from ciwait.masking.values import secrets_among
+from ciwait.masking.values import known, secrets_among
 from ciwait.model.errors import InputError
 from ciwait.model.plan import Plan
 from ciwait.model.records import EXIT_CODES
@@ -53,10 +54,16 @@ def main(
             Stream(stderr).write("" if action else SHORT_HELP.rstrip() + "\n\n")
             raise
 
-    from ciwait.cli.gate import Gate  # it loads `kubernetes`, which no other subcommand needs
+    # These load `kubernetes` and `requests`, which no other subcommand needs.
+    from ciwait.cli.gate import Gate
+    from ciwait.comments.comment import keep_comment
 
     outputs = call.outputs if isinstance(call, Invocation) else find_outputs(argv)
-    reporter = Reporter(outputs, environ, stdout, stderr)
+    token = action.github_token if action else None
+    comment = partial(keep_comment, environ=environ, token=token) if outputs.comment else None
+    reporter = Reporter(outputs, environ, stdout, stderr, comment)
+    tokens = (token, environ.get("GITHUB_TOKEN"), environ.get("CIWAIT_GITLAB_TOKEN"))
+    reporter.hide(known(*filter(None, tokens)))
     gate = Gate(environ, reporter, stopwatch, cancellation)
     if command := split_off_command(argv)[1]:
         reporter.hide(secrets_among(command, environ))

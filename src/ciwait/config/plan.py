@@ -10,8 +10,9 @@ from ciwait.config.contents import Manifest, read_contents
 from ciwait.config.drafts import BLANK, Draft, Resolver
 from ciwait.config.keys.applicability import DEMANDING, why_it_cannot_apply
 from ciwait.config.keys.resources import check_releases
-from ciwait.config.keys.settings import Setting, Settings
-from ciwait.config.keys.table import GOAL_KEYS
+from ciwait.config.keys.settings import Setting, Settings, read_key
+from ciwait.config.keys.table import GOAL_KEYS, KEYS
+from ciwait.config.keys.user_value import UserValue
 from ciwait.config.limits import MAX_WAITS
 from ciwait.config.manifests import NOT_DEPLOYED, read_manifest
 from ciwait.config.names import uniquely_named
@@ -21,7 +22,7 @@ from ciwait.config.skips import is_skipped
 from ciwait.config.sources import InputFile, default_file, read_sources
 from ciwait.config.waitfile import read_rules, read_wait_file
 from ciwait.config.yaml.text import decode
-from ciwait.config.yaml.tree import too_many_waits
+from ciwait.config.yaml.tree import Quoted, too_many_waits
 from ciwait.config.yaml.typed import typed_object
 from ciwait.masking.values import secret_values
 from ciwait.model.errors import InputError, Location, Problem
@@ -175,7 +176,12 @@ def _sources(request: Request, stdin: BinaryIO, findings: Findings) -> list[Inpu
 def _from_the_surroundings(environ: Mapping[str, str]) -> Settings:
     """The weakest settings of all."""
     context = environ.get("KUBE_CONTEXT", "").strip()
-    return {"context": Setting((context,), Location("KUBE_CONTEXT"))} if context else {}
+    settings = {"context": Setting((context,), Location("KUBE_CONTEXT"))} if context else {}
+    if timeout := environ.get("CIWAIT_TIMEOUT", "").strip():
+        settings |= read_key(
+            KEYS["timeout"], UserValue(Quoted(timeout), Location("CIWAIT_TIMEOUT"))
+        )
+    return settings
 
 
 def _release_options(

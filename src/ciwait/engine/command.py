@@ -15,7 +15,9 @@ from ciwait.logs.excerpt.choice import last_errors
 from ciwait.model.causes import Cause
 from ciwait.model.plan import CommandOptions
 from ciwait.model.records import (
+    CLUSTER_STATE,
     EXIT_CODES,
+    GO_BACK,
     Detail,
     Diagnosis,
     Progress,
@@ -26,7 +28,7 @@ from ciwait.model.records import (
     Step,
     WaitResult,
 )
-from ciwait.release.calls import Call, Setback, hidden_setback
+from ciwait.release.calls import Call, Setback, hidden_setback, how_it_was_undone
 from ciwait.release.process import CannotStart
 
 COMMAND = "command"
@@ -150,14 +152,17 @@ class DeployCommand:
         if is_lost and self.deploy.is_under_way and not self._stop:
             self._send(Signals.SIGTERM, _Stop.INTERRUPT)
         self._wait(lambda: self._clock.now() >= self._reports_due_at)
-        own = self._result()
+        own, waits = self._result(), run.waits
+        if undone := how_it_was_undone(self.deploy.calls):
+            *earlier, own = (_once_undone(wait, undone) for wait in (*waits, own))
+            waits = tuple(earlier)
         result = next(each for each in _WORST_FIRST if each in (run.result, own.status))
         return replace(
             run,
             result=result,
             exit_code=EXIT_CODES.get(result, run.exit_code),
             duration=self._clock.now(),
-            waits=(*run.waits, own),
+            waits=(*waits, own),
             warnings=run.warnings + (() if self.deploy.has_begun else ("the command was not run",)),
         )
 
@@ -233,3 +238,13 @@ def _how_it_ended(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
     return f"was ended by signal {-code} ({strsignal(-code)})"
+
+
+def _once_undone(wait: WaitResult, how: str) -> WaitResult:
+    """Its diagnosis was made before that."""
+    if not wait.diagnoses:
+        return wait
+    first, *others = wait.diagnoses
+    kept = [detail for detail in first.details if detail.label not in (CLUSTER_STATE, GO_BACK)]
+    details = sorted((*kept, Detail(CLUSTER_STATE, how)), key=lambda each: each.label == "next")
+    return replace(wait, diagnoses=(replace(first, details=tuple(details)), *others))

@@ -96,6 +96,7 @@ class Judge:
         if timer > latest.at:
             latest.timer = timer
         latest.assessment, latest.memory, latest.at = assessment, scene.memory(), now
+        latest.shipped = assessment.shipped or latest.shipped
         latest.awaits_rollout = scene.awaits_rollout
         latest.wait = assessment.wait or latest.wait
         latest.presence = latest.presence.after(assessment, now)

@@ -11,10 +11,10 @@ from ciwait.cache.subscription import Subscription
 from ciwait.engine.goals.goal import Goal
 from ciwait.engine.phase import Life
 from ciwait.expr.time_limit import TooSlow
-from ciwait.model.assessment import Assessment, Fault, Finding
+from ciwait.model.assessment import DELETED, Assessment, Fault, Finding
 from ciwait.model.kinds import Query
 from ciwait.model.plan import Wait
-from ciwait.model.records import Diagnosis, Progress, SavedFile, WaitResult
+from ciwait.model.records import Diagnosis, Progress, SavedFile, Shipped, WaitResult
 from ciwait.rules.app_checks.answers import values_seen
 from ciwait.rules.diagnosis.roles import roles_for
 from ciwait.rules.policy.deadlines import Presence
@@ -36,6 +36,7 @@ class Judgement:
     at: float = 0
     timer: float = -inf  # it rests on this moment having passed
     wake_at: float = inf
+    shipped: Shipped | None = None  # its object may be gone by the end
     last_faults: Sequence[tuple[Finding, Fault]] = ()  # their pods may be gone by the end
 
 
@@ -132,6 +133,9 @@ def wait_result(tracker: Tracker, now: float) -> WaitResult:
         evidence=tracker.evidence,
         timeline=tuple(tracker.timeline),
         values=_values(tracker),
+        shipped=Shipped("deleted")
+        if tracker.outlook.message == DELETED
+        else tracker.latest.shipped,
     )
 
 

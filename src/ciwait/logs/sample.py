@@ -77,7 +77,6 @@ def tallied(
         seconds_later=tally.seconds_later + max(end - split, 0),
         read_to=max([tally.read_to, *(at for at, _ in news)]),
         covered_to=now,
-        is_whole=tally.is_whole and is_whole,
     )
 
 

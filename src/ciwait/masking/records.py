@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ciwait.masking.mask import Mask
 from ciwait.masking.shapes import without_credentials
 from ciwait.model.plan import SecretValues
-from ciwait.model.records import Detail
+from ciwait.model.records import COMMAND_LABELS, Detail
 from ciwait.model.text import LONGEST_LINE, clip
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class RecordMask:
             return type(value)(map(self._any, value))
         if isinstance(value, dict):
             return {self._any(key): self._any(item) for key, item in value.items()}
-        if isinstance(value, Detail) and value.label == "next":  # a command, made of names
+        if isinstance(value, Detail) and value.label in COMMAND_LABELS:  # a command, made of names
             return replace(value, text=without_credentials(value.text))
         if is_dataclass(value) and not isinstance(value, type):
             return self._fields(value)

@@ -8,10 +8,11 @@ from ciwait.model.causes import Cause, Severity
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
-from ciwait.model.records import Detail
+from ciwait.model.records import Detail, Shipped
 
 # The whole message for an object of which no more was asked. Reports count these together.
 IT_EXISTS = "exists"
+DELETED = "deleted by the command"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +111,7 @@ class Assessment:
     is_past_hope: bool = False  # nothing has failed, but waiting on could only time out
     awaits_answer: bool = False  # it is only waiting for a request that is under way
     exchange: tuple[Detail, ...] = ()  # with the app, for the diagnosis
+    shipped: Shipped | None = None
     http_values: tuple[object, ...] = ()  # what each `jsonpath` under `http` saw
 
     @property

@@ -259,3 +259,4 @@ class Outputs:
     format: Literal["text", "json"] = "text"
     shared: bool = False  # a command writes to stdout too, so nothing there can be redrawn
     evidence: str | None = None  # a folder
+    comment: bool = False

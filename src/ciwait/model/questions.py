@@ -117,7 +117,6 @@ class ErrorTally:
     later: Mapping[tuple[str, ...], Recurring] = field(default_factory=dict)
     seconds_earlier: float = 0  # how much time the lines that were read cover
     seconds_later: float = 0
-    is_whole: bool = True  # no line has gone unread
     read_to: float = 0  # Unix time: of the last line, and of the last read that worked
     covered_to: float = 0
     problem: str = ""

@@ -96,6 +96,27 @@ class SavedFile:
     missing: str = ""  # why there is no content
 
 
+Change = Literal["created", "changed", "unchanged", "deleted"]
+# The labels of details that are about the release as a whole.
+CLUSTER_STATE, GO_BACK = "cluster", "go back"
+COMMAND_LABELS = ("next", GO_BACK)
+
+
+@dataclass(frozen=True, slots=True)
+class ImageChange:
+    container: str
+    before: str  # empty if that is not known, or there was none
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Shipped:
+    """What a deploy did to one of its objects."""
+
+    change: Change
+    images: tuple[ImageChange, ...] = ()  # of a workload that got new pods
+
+
 @dataclass(frozen=True, slots=True)
 class WaitResult:
     name: str
@@ -115,6 +136,7 @@ class WaitResult:
     timeline: tuple[Progress, ...] = ()
     values: tuple[object, ...] = ()  # JSON: what each `jsonpath` check saw
     evidence: tuple[SavedFile, ...] = ()
+    shipped: Shipped | None = None  # for a member of a release
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,9 @@ _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07
 
 
 def plural(noun: str, number: int) -> str:
-    return noun if number == 1 else f"{noun}s"
+    if number == 1:
+        return noun
+    return re.sub(r"(?<=[^aeiou])y$", "ie", noun) + ("es" if noun.endswith("ss") else "s")
 
 
 def counted(number: int, noun: str) -> str:

@@ -24,6 +24,7 @@ _NAME_IN_A_DOCUMENT = re.compile(r'^ +"?name"?: "?([^\s",]+)', re.MULTILINE)
 # If one of these fails, something has not shipped.
 _MUST_WORK = ("apply", "replace", "patch", "set", "install", "upgrade")
 _REMOVES = ("delete", "del", "un", "uninstall")
+_RECORDS_OF_A_ROLLBACK = 3  # the one that failed, the one before, and its copy
 _INVALID = (400, 422)
 _NAME_IN_USE = re.compile(r"cannot re-?use a name that is still in use")
 _KIND_NOT_SERVED_YET = "no matches for kind"
@@ -239,3 +240,22 @@ def _is_made_up_for(failed: Call, later: Sequence[Call]) -> bool:
     # The same arguments may have had other input, so only a retry's usual reasons count.
     had_no_answer = any(not _worked(request) for request in failed.requests)
     return is_repeated and (had_no_answer or _KIND_NOT_SERVED_YET in failed.errors)
+
+
+def how_it_was_undone(calls: Sequence[Call]) -> str | None:
+    """If the last thing that the command did was to take its own release back."""
+    writing = [call for call in calls if any(r.verb != "GET" for r, _ in _about_objects(call))]
+    if not writing or writing[-1].exit_code is None:
+        return None
+    last = writing[-1]
+    if last.rolls_back:
+        return f"{last.title} has rolled the release back" if not last.exit_code else None
+    about_records = [(r, t.path.name) for r, t in _about_objects(last) if _worked(r)]
+    written, deleted = (
+        {name for r, name in about_records if r.verb == verb and _HELM_RECORD.fullmatch(name)}
+        for verb in ("PUT", "DELETE")
+    )
+    if last.exit_code and written & deleted:
+        return "Helm has uninstalled the release"
+    is_rolled_back = last.exit_code and len(written) >= _RECORDS_OF_A_ROLLBACK
+    return "Helm has rolled the release back" if is_rolled_back else None

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from ciwait.model.assessment import IT_EXISTS
 from ciwait.model.records import Outstanding, Progress, WaitResult
-from ciwait.model.text import and_more, some
+from ciwait.model.text import and_more, counted, some
 
+ALL_EXIST = "in place"
 _FEW = 5  # waits; with no more, each has its line even if it only had to exist
 _MANY = 15  # with more, only trouble and the first passes have lines of their own
 _MOST_PASSES = 6
@@ -16,9 +17,10 @@ def only_existed(wait: WaitResult) -> bool:
     return wait.status == "passed" and wait.message == IT_EXISTS and not wait.notes
 
 
-def what_exists(waits: Sequence[WaitResult]) -> str:
-    kinds = Counter(wait.kind for wait in waits).most_common()
-    return f"exist: {some([f'{number:,} {kind}' for kind, number in kinds], 5)}"
+def by_kind(waits: Sequence[WaitResult]) -> str:
+    """Such as `3 Services, 1 Ingress`."""
+    kinds = Counter(wait.kind or "object" for wait in waits).most_common()
+    return some([counted(number, kind) for kind, number in kinds], 4)
 
 
 class Brevity:
@@ -73,7 +75,7 @@ class Brevity:
             yield Progress(now, "passed", and_more(len(others)), some(others, 5))
         existing = list(filter(only_existed, unsaid))
         if len(existing) > 1:
-            yield Progress(now, "passed", f"{len(existing):,} objects", what_exists(existing))
+            yield Progress(now, "passed", None, f"{by_kind(existing)}: {ALL_EXIST}")
         elif existing:
             yield Progress(now, "passed", existing[0].name, IT_EXISTS)
 

@@ -61,9 +61,11 @@ def title(diagnosis: Diagnosis, level: Level = "error") -> str:
     return one_line(f"{level}[{diagnosis.cause}]: {diagnosis.headline}")
 
 
-def printable_details(diagnosis: Diagnosis) -> list[Detail]:
+def printable_details(diagnosis: Diagnosis, most_quoted: int = _MOST_QUOTED) -> list[Detail]:
     """Cleaned and bounded. Only `text` may still hold line breaks."""
-    share = _MOST_QUOTED // max(sum(bool(detail.quoted) for detail in diagnosis.details), 1)
+    share = min(most_quoted, _MOST_QUOTED) // max(
+        sum(bool(detail.quoted) for detail in diagnosis.details), 1
+    )
     return [
         Detail(
             one_line(detail.label, 100),

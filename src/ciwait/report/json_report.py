@@ -1,5 +1,6 @@
 """The JSON report, and the JSON Lines log that ends with it. docs/reports.md is their contract."""
 
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 from ciwait import __version__
@@ -123,6 +124,7 @@ def _wait(wait: WaitResult, run: RunResult) -> _Fields:
         "warnings": wait.warnings,
         "notes": wait.notes,
         "values": wait.values,
+        "shipped": asdict(wait.shipped) if wait.shipped else None,
         "timeline": [_step(progress) for progress in wait.timeline],
     }
 

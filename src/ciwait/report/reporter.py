@@ -26,8 +26,14 @@ _CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "JENKINS_URL", "TF_BUILD")
 
 class Reporter:
     def __init__(
-        self, outputs: Outputs, environ: Mapping[str, str], stdout: TextIO, stderr: TextIO
+        self,
+        outputs: Outputs,
+        environ: Mapping[str, str],
+        stdout: TextIO,
+        stderr: TextIO,
+        comment: Callable[[RunResult], None] | None = None,
     ) -> None:
+        self._comment = comment
         self._paths: dict[str, str] = {
             name: path for name in FORMATS if (path := getattr(outputs, name))
         }
@@ -59,6 +65,9 @@ class Reporter:
         if folder := self._evidence_folder:
             with self._complaining(f"--evidence {folder}"):
                 Evidence(folder, self._mask, self._environ).write(result, saved)
+        if self._comment and result.result != "cancelled":  # the job is about to be killed
+            with self._complaining("the comment"):
+                self._comment(result)
         with self._complaining("the log"):
             self._log.end_progress(result)
         self._print_reports(result)

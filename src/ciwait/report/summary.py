@@ -1,22 +1,24 @@
 """The Markdown job summary: the verdict and its diagnosis, a table of the waits, the rest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from math import ceil
 
 from ciwait.model.kinds import JOB, WORKLOADS
-from ciwait.model.records import RunResult, WaitResult
+from ciwait.model.records import CLUSTER_STATE, COMMAND_LABELS, GO_BACK, RunResult, WaitResult
 from ciwait.model.text import counted
-from ciwait.report.brevity import only_existed, what_exists
+from ciwait.report.brevity import ALL_EXIST, by_kind, only_existed
 from ciwait.report.diagnoses import ShownDiagnosis, printable_details, to_show, undiagnosed_warnings
 from ciwait.report.result_words import BAD, is_red, scope, status_words, tally, took, worst_first
-from ciwait.report.text import clock, fenced, inline, listed
+from ciwait.report.shipped import what_shipped
+from ciwait.report.text import clock, collapsed, fenced, inline, listed, one_line
 
 MOST_BYTES = 1_000_000  # GitHub drops a step's whole summary above 1 MiB
 
 _FRAME_BYTES = 2_000  # headings, folds and notes of what was left out
 _LONGEST_TABLE = 25
 _OPEN_ROWS = 10  # of a longer one
-_OPEN_REMARKS = 10
+_OPEN_REMARKS, _MOST_STATES = 10, 5
+_BYTES_FOR_EACH_QUOTED = 10  # character of one diagnosis, so that the first always fits
 _LONGEST_HEADING = 70
 _BAR_CELLS = 12
 _RUN_PODS = frozenset((JOB.name, *(name for _, name in WORKLOADS)))
@@ -53,42 +55,65 @@ class _Budget:
 
 def render(run: RunResult, most_bytes: int = MOST_BYTES) -> str:
     leading, repeats = to_show(run)
-    shown, folded = _split(_rows(run))
-    remarks = list(_remarks(run))
+    shown, tail = _split(_rows(run))
+    warnings, notes = _remarks(run)
     deciding = leading.pop(0) if run.exit_code and leading and not run.problems else None
     head = _head(run, deciding)
-
     budget = _Budget(most_bytes - _FRAME_BYTES - len(head.encode()))
+    quoted = most_bytes // _BYTES_FOR_EACH_QUOTED
     problems = budget.take(
         (f"- ❌ {inline(str(problem))}\n" for problem in run.problems),
         len(run.problems),
         "problems",
     )
-    first = budget.take([_details(deciding)], 1, "diagnoses") if deciding else ""
+    state = budget.take([_state(run)], 1, "sections")
+    first = budget.take([_details(deciding, quoted)], 1, "diagnoses") if deciding else ""
+    shipped = budget.take([what_shipped(run.waits)], 1, "sections")
     table = _table(shown, run, budget)
-    diagnoses = budget.take(map(_diagnosis, leading), len(leading), "diagnoses")
-    notes = budget.take(remarks[:_OPEN_REMARKS], len(remarks), "notes")
-    failed = [wait for wait in folded if is_red(wait)]
+    diagnoses = budget.take(
+        (_diagnosis(each, quoted) for each in leading), len(leading), "diagnoses"
+    )
+    open_warnings, open_notes = (
+        budget.take(each[:_OPEN_REMARKS], len(each), "notes") for each in (warnings, notes)
+    )
+    failed = [wait for wait in tail if is_red(wait)]
     more_failed = _table(failed, run, budget)
-    more_diagnoses = budget.take(map(_diagnosis, repeats), len(repeats), "diagnoses")
-    remarks = remarks[_OPEN_REMARKS:]
+    more_diagnoses = budget.take(
+        (_diagnosis(each, quoted) for each in repeats), len(repeats), "diagnoses"
+    )
+    remarks = warnings[_OPEN_REMARKS:] + notes[_OPEN_REMARKS:]
     more_notes = budget.take(remarks, len(remarks), "notes")
-    rest = folded[len(failed) :]
+    rest = tail[len(failed) :]
     more_rows = _table(rest, run, budget)
-
     parts = [
         head,
         problems,
+        state,
+        shipped,
+        "### Why it failed" if first and (state or shipped) else "",
         first,
-        table,
-        _fold(f"{len(failed):,} more that did not pass", more_failed),
-        _fold(counted(len(rest), "other wait"), more_rows),
         diagnoses,
-        _fold(f"{len(repeats):,} more with the same cause", more_diagnoses),
-        notes and f"### Warnings and notes\n\n{notes}",
-        _fold(f"{len(remarks):,} more", more_notes),
+        collapsed(f"{len(repeats):,} more with the same cause", more_diagnoses),
+        open_warnings and f"### Warnings\n\n{open_warnings}",
+        table and f"### What was checked\n\n{table}",
+        collapsed(f"{len(failed):,} more that did not pass", more_failed),
+        collapsed(counted(len(rest), "other wait"), more_rows),
+        open_notes,
+        collapsed(f"{len(remarks):,} more warnings and notes", more_notes),
     ]
     return "\n\n".join(part.rstrip("\n") for part in parts if part) + "\n"
+
+
+def _state(run: RunResult) -> str:
+    """Of the cluster, and the commands that go back."""
+    diagnoses = (each for wait in run.waits if is_red(wait) for each in wait.diagnoses[:1])
+    details = [detail for each in diagnoses for detail in each.details]
+    states, commands = (
+        list(dict.fromkeys(one_line(d.text) for d in details if d.label == label))[:_MOST_STATES]
+        for label in (CLUSTER_STATE, GO_BACK)
+    )
+    text = f"**Now:** {inline('; '.join(states))}.\n\n" if states else ""
+    return text + (f"**To go back:**\n\n{fenced(commands, 'sh')}" if commands else "")
 
 
 def _rows(run: RunResult) -> list[WaitResult]:
@@ -99,9 +124,7 @@ def _rows(run: RunResult) -> list[WaitResult]:
     if len(existing) < 2:
         return waits
     ended = max(wait.ended for wait in existing)
-    together = WaitResult(
-        f"{len(existing):,} objects", "passed", what_exists(existing), ended=ended
-    )
+    together = WaitResult(by_kind(existing), "passed", ALL_EXIST, ended=ended)
     return [*(wait for wait in waits if not only_existed(wait)), together]
 
 
@@ -167,17 +190,19 @@ def _bar(wait: WaitResult, duration: float) -> str:
     return "·" * first + "━" * (last - first) + "·" * (_BAR_CELLS - last)
 
 
-def _diagnosis(entry: ShownDiagnosis) -> str:
+def _diagnosis(entry: ShownDiagnosis, most_quoted: int) -> str:
     heading = f"<code>{inline(entry.diagnosis.cause)}</code> {inline(entry.diagnosis.headline)}"
-    return f"### {_ICONS[entry.level]} {heading}\n\n{_details(entry)}"
+    return f"### {_ICONS[entry.level]} {heading}\n\n{_details(entry, most_quoted)}"
 
 
-def _details(entry: ShownDiagnosis) -> str:
+def _details(entry: ShownDiagnosis, most_quoted: int) -> str:
     rows, blocks = [], []
     if len(entry.waits) > 1:
         rows.append(f"**affects** {inline(listed(entry.waits, 10))}")
-    for detail in printable_details(entry.diagnosis):
-        is_command = detail.label == "next"
+    for detail in printable_details(entry.diagnosis, most_quoted):
+        if detail.label in (CLUSTER_STATE, GO_BACK) and entry.level == "error":
+            continue  # they lead the summary
+        is_command = detail.label in COMMAND_LABELS
         text = "" if is_command else "<br>".join(map(inline, detail.text.split("\n")))
         rows.append(f"**{inline(detail.label) or 'note'}** {text}".rstrip())
         quotes = [fenced([detail.text], "sh")] if is_command else []
@@ -190,20 +215,19 @@ def _details(entry: ShownDiagnosis) -> str:
     return "".join(blocks)
 
 
-def _remarks(run: RunResult) -> Iterator[str]:
-    """Warnings, then notes. Waits that have the same one share a line."""
-    for warning in run.warnings:
-        yield f"- {_ICONS['warning']} {inline(warning)}\n"
-    warnings: dict[str, list[str]] = {}
-    notes: dict[str, list[str]] = {}
-    for wait in run.waits:
-        for shared, messages in ((warnings, undiagnosed_warnings(wait)), (notes, wait.notes)):
-            for message in messages:
+def _remarks(run: RunResult) -> tuple[list[str], list[str]]:
+    """Warnings and notes. Waits that have the same one share a line."""
+
+    def lines(icon: str, messages_of: Callable[[WaitResult], Iterable[str]]) -> list[str]:
+        shared: dict[str, list[str]] = {}
+        for wait in run.waits:
+            for message in messages_of(wait):
                 shared.setdefault(message, []).append(wait.name)
-    for icon, shared in ((_ICONS["warning"], warnings), ("📝", notes)):
-        for message, names in shared.items():
-            yield f"- {icon} <b>{inline(listed(names))}</b>: {inline(message)}\n"
+        return [
+            f"- {icon} <b>{inline(listed(names))}</b>: {inline(message)}\n"
+            for message, names in shared.items()
+        ]
 
-
-def _fold(label: str, body: str) -> str:
-    return body and f"<details><summary>{label}</summary>\n\n{body.rstrip()}\n\n</details>"
+    icon = _ICONS["warning"]
+    warnings = [f"- {icon} {inline(warning)}\n" for warning in run.warnings]
+    return warnings + lines(icon, undiagnosed_warnings), lines("📝", lambda wait: wait.notes)

@@ -61,3 +61,7 @@ def _escape(match: re.Match[str]) -> str:
     if _LINK_OR_EMOJI.search(token):
         return f"`{token}`"
     return _ACTIVE.sub(r"\\\g<0>", token) if "_" in token or "#" in token else token
+
+
+def collapsed(label: str, body: str) -> str:
+    return body and f"<details><summary>{label}</summary>\n\n{body.rstrip()}\n\n</details>"

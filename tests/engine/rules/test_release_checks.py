@@ -1,6 +1,7 @@
 """Ready, but does it work? Worse than before is red, odd is a warning, as before is silent."""
 
 import itertools
+import string
 from math import inf
 
 import pytest
@@ -280,3 +281,19 @@ def test_a_caller_of_a_removed_service_gets_time_to_time_out(deploy, cluster, lo
     before = [config_map("site", data={"conf": "proxy_pass http://api;"}), proxy]
     run = deploy(before=[*before, service(name="api")], deleted=[service(name="api")]).finish(code)
     assert "Service/api, which the deploy" in run.log
+
+
+@script
+def fails_for_each_user(pods, pod, words):
+    pods.hold(pod, "ContainerCreating")
+    yield 1
+    pods.ready(pod)
+    for letters in itertools.product(string.ascii_lowercase, repeat=2):
+        pods.log(pod, f"ERROR {words} for user {''.join(letters)}")
+        yield 1
+
+
+def test_a_reworded_error_is_not_red_though_each_line_names_another_user(deploy):
+    old = web(V1, fails_for_each_user(words="no stock"))
+    run = deploy(web(play=fails_for_each_user(words="nothing left to sell")), before=[old])
+    assert "came as often before" in warnings(run)

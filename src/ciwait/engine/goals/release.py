@@ -11,9 +11,10 @@ from ciwait.engine.clusters import Clusters
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.bystanders import Bystander
 from ciwait.engine.goals.goal import Look
-from ciwait.engine.goals.release_member import DELETED, ReleaseMember
+from ciwait.engine.goals.release_member import ReleaseMember
 from ciwait.engine.goals.release_waits import HeldBackWaits, ReleaseWaits
 from ciwait.expr.selectors import parse_selector
+from ciwait.model.assessment import DELETED
 from ciwait.model.errors import InputError
 from ciwait.model.kinds import CONFIG_MAP, SECRET, SERVICE, SERVICE_ACCOUNT, Kind
 from ciwait.model.objects import Obj, was_written_since

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ciwait.engine.deploy import Deploy
 from ciwait.engine.goals.goal import Look
 from ciwait.engine.goals.objects import Objects
-from ciwait.model.assessment import Assessment, deaths, merge
+from ciwait.model.assessment import DELETED, Assessment, deaths, merge
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
@@ -14,7 +14,6 @@ from ciwait.release.members import Member
 from ciwait.rules.kinds.record import is_helm_hook
 from ciwait.rules.objects.custom_resource import has_a_rule
 
-DELETED = "deleted by the command"
 _LATE_NEWS = 1
 _TO_BE_UNDERSTOOD = 30
 _UNEXPLAINED = (Cause.NO_STATUS, Cause.STATUS_UNKNOWN)

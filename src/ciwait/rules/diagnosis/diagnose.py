@@ -23,6 +23,7 @@ from ciwait.rules.diagnosis import (
     pods,
     scheduling,
     wait_state,
+    way_back,
 )
 from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
 from ciwait.rules.scene import Scene
@@ -154,6 +155,7 @@ def diagnose(case: Case, scene: Scene) -> tuple[Diagnosis, ...]:
         details += _details(_OF_WHAT_HOLDS, AboutHeld(case, scene, held or findings[:1]))
     else:
         details += _details(_OF_NO_MATCH, about_wait)
+    details = (*details[:-1], *way_back.sections(about_wait), *details[-1:])  # `next` stays last
     others = [
         Diagnosis(
             about.fault.cause,

@@ -28,6 +28,7 @@ _ALREADY_ROLLED_OUT = "already rolled out before this run began"
 _UNSEEN = "its pods cannot be read, so crashes may go unseen"
 # Long enough for a controller to start the next pod, if it is going to.
 _STANDSTILL = 10
+_LONG_AGO = 600  # a later rollout is most likely the deploy step before this one
 _STANDBY_AGE, _UNCHANGED_STANDBY_AGE = 20, 600
 
 _READY_AT_FIRST = FirstValue[bool]()
@@ -70,7 +71,8 @@ def workload_finding(obj: Obj, status: Verdict, wait: Wait, scene: Scene) -> Fin
         changed = f"its pod template changed during the run; it now has {images}"
         finding.verdict = replace(finding.verdict, warnings=(*finding.verdict.warnings, changed))
     passes = finding.verdict.state == "ready"
-    at_once = scene.first_look and passes and not scene.deploy
+    is_old = all((pod.created or 0) < scene.started - _LONG_AGO for pod in serving)
+    at_once = scene.first_look and passes and is_old and not scene.deploy
     if scene.first(_PASSED_AT_ONCE, obj.uid, at_once) and passes:
         notes = (*finding.verdict.notes, _ALREADY_ROLLED_OUT)
         finding.verdict = replace(finding.verdict, notes=notes)

@@ -13,7 +13,8 @@ _LEAST_TIMES = 3
 _ALIKE = 0.72  # the share of their words. The others may be a user's name or a key.
 _LEAST_SILENCE, _MOST_SILENCE = 5, 20  # after which an error has stopped
 # How often the old logs would have had the error, had it been there. Only then is its lack proof.
-_IN_A_WHOLE_LOG, _IN_A_TAIL = 1.5, 4
+_EXPECTED_BEFORE = 4
+_BY_CHANCE = 3  # an error may come so many times as often as the one that it replaces
 _Shape = tuple[str, ...]
 
 
@@ -77,10 +78,12 @@ def _weighed(
     if not seconds:
         why = "and there is no earlier log to compare with" if keeps_coming else ""
     elif not keeps_coming:
-        why = "which is new but did not keep coming"
-    elif rate * seconds < (_IN_A_WHOLE_LOG if all(t.is_whole for t in own) else _IN_A_TAIL):
+        # In a log that has errors anyway, one or two of another shape are chance.
+        is_chance = recurring.times < _LEAST_TIMES and any(map(baseline.errors, own))
+        why = "" if is_chance else "which is new but did not keep coming"
+    elif rate * seconds < _EXPECTED_BEFORE:
         why = "but the earlier logs are too short to show that it is new"
-    elif rate <= 2 * rate_gone:
+    elif rate <= _BY_CHANCE * rate_gone:
         why = "in place of one that came as often before"
     else:
         return NewError(sample, recurring, True, True, "")
@@ -113,18 +116,17 @@ def _merged(
 
 def _rate_of_those_gone(baseline: Baseline, present: Iterable[_Shape], *, has_trace: bool) -> float:
     """An error that was only reworded leaves its old words behind."""
-    rates = [
-        sum(
+
+    def rate(tally: ErrorTally) -> float:
+        times = sum(
             recurring.times
             for shape, recurring in baseline.errors(tally)
             if recurring.has_trace == has_trace
-            and recurring.times >= _LEAST_TIMES
             and not any(_is_like(shape, other) for other in present)
         )
-        / max(baseline.seconds(tally), 1)
-        for tally in baseline.tallies.values()
-    ]
-    return max(rates, default=0) if baseline.were_replaced else 0
+        return times / max(baseline.seconds(tally), 1) if times >= _LEAST_TIMES else 0
+
+    return max(map(rate, baseline.tallies.values()), default=0) if baseline.were_replaced else 0
 
 
 @lru_cache(maxsize=1 << 16)

@@ -27,6 +27,7 @@ from ciwait.rules.wait.deletion import assess_cleaned_up, assess_deletion
 from ciwait.rules.wait.matching import not_arrived
 from ciwait.rules.wait.one_object import examine
 from ciwait.rules.wait.pod_sets import PodSet, survey
+from ciwait.rules.wait.shipped import what_shipped
 from ciwait.rules.wiring.check import with_wiring
 
 # Applies a live object's annotations to the wait.
@@ -127,6 +128,8 @@ def _assess_present(
             assessment = replace(assessment, state="waiting", message=hold[0], cause=hold[1])
         else:
             _remember_passes(findings, pod_set, wait, scene)
+    if wait.in_release and not wait.is_bystander and query.name and findings:
+        assessment = replace(assessment, shipped=what_shipped(findings[0], scene))
     scene.remember(_LastSeen(held=assessment.state != "ready"))
     return replace(assessment, notes=assessment.notes + notes, left_out=assessment.left_out + notes)
 

@@ -23,7 +23,9 @@ def put(cluster):
 
     def put(kind, spec=None, **status):
         status = {"conditions": [READY]} | status
-        return cluster.put(custom(kinds[kind], "shop", spec=spec or {}, status=status))
+        return cluster.put(
+            custom(kinds[kind], "shop", spec=spec or {}, status=status, metadata={"generation": 1})
+        )
 
     return put
 

@@ -91,8 +91,8 @@ def _repels_only_its_own(pod: Pod, spec: Json, scene: Scene) -> bool:
         scene.snapshot.find(Query(POD, pod.namespace, labels=str(selector))) or ()
         for selector in selectors
     )
-    placed = (other for each in found for other in each if isinstance(other, Pod) and other.node)
-    return all(other.ready and not other.deleting for other in placed)
+    others = (o for each in found for o in each if isinstance(o, Pod) and o.uid != pod.uid)
+    return all(other.ready and not other.deleting for other in others if other.node)
 
 
 def amount_of(quantity: object) -> float:
