@@ -1,4 +1,4 @@
-"""Makes docs/images/failing-summary.png from a real failed upgrade.
+"""Makes the pictures in docs/images from real upgrades.
 
     npm install --prefix /tmp/css github-markdown-css
     .venv/bin/python scripts/summary_picture.py --kubeconfig ~/.kube/config \
@@ -20,15 +20,9 @@ from pathlib import Path
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-PICTURE = Path(__file__).parents[1] / "docs/images/failing-summary.png"
+PICTURES = Path(__file__).parents[1] / "docs/images"
 NAMESPACE = "shop"
 WIDTH = 960
-WAITS = """\
-waits:
-  - resource: job/migrate
-  - resource: deployment/web
-  - resource: deployment/api
-"""
 SERVE = "echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp"
 CRASH = "echo loading settings; echo \"KeyError: 'DATABASE_URL'\"; exit 1"
 API = f'if [ -z "$DATABASE_URL" ]; then {CRASH}; fi; {SERVE}'
@@ -51,35 +45,40 @@ def workload(kind, name, image, script, variable="DATABASE_URL", **spec):
     }
 
 
-def failing_summary(kubeconfig, image, next_image, folder):
+def release(image, variable, version):
+    ports = [{"port": 80, "targetPort": 8080}]
+    settings = {"kind": "ConfigMap", "metadata": {"name": "flags"}, "data": {"new": version}}
+    services = (
+        {"kind": "Service", "metadata": {"name": n}, "spec": {"selector": {"app": n}, "ports": ports}}
+        for n in ("api", "web")
+    )
+    return [
+        workload("Job", f"migrate-{version}", image, "true"),
+        workload("Deployment", "web", image, SERVE, replicas=2),
+        workload("Deployment", "api", image, API, variable, replicas=2),
+        *({"apiVersion": "v1"} | each for each in (settings, *services)),
+    ]
+
+
+def summaries(kubeconfig, image, next_image, folder):
     environ = os.environ | {"KUBECONFIG": str(kubeconfig.resolve())}
 
-    def kubectl(*args, objects=()):
+    def deploy(objects, expected):
+        command = [sys.executable, "-m", "ciwait", "run", "--summary=summary.md", "--"]
+        command += ["kubectl", "apply", "-n", NAMESPACE, "-f-"]
         text = "\n".join(map(json.dumps, objects))
-        command = ["kubectl", "-n", NAMESPACE, *args]
-        subprocess.run(command, input=text, text=True, env=environ, check=True)
+        code = subprocess.run(command, input=text, text=True, cwd=folder, env=environ).returncode
+        if code != expected:
+            sys.exit(f"ciwait exited {code}, not {expected}.")
+        return (folder / "summary.md").read_text(encoding="utf-8")
 
-    def ciwait(*args):
-        command = [sys.executable, "-m", "ciwait", "-n", NAMESPACE, *args]
-        return subprocess.run(command, cwd=folder, env=environ).returncode
-
-    kubectl("create", "namespace", NAMESPACE)
+    subprocess.run(["kubectl", "create", "namespace", NAMESPACE], env=environ, check=True)
     try:
-        kubectl("apply", "-f-", objects=[workload("Deployment", "api", image, API, replicas=2)])
-        if ciwait("deployment/api") != 0:
-            sys.exit("The first release did not come up.")
-        release = [
-            workload("Job", "migrate", image, "sleep 10"),
-            workload("Deployment", "web", image, f"sleep 4; {SERVE}", replicas=2),
-            workload("Deployment", "api", next_image, API, "DATABASE_ULR", replicas=2),
-        ]
-        kubectl("apply", "-f-", objects=release)
-        (folder / "ciwait.yaml").write_text(WAITS)
-        if ciwait("-f", "ciwait.yaml", "--summary", "summary.md") != 1:
-            sys.exit("The broken release was not reported as failed.")
+        deploy(release(next_image, "DATABASE_URL", "1"), 0)
+        passing = deploy(release(image, "DATABASE_URL", "2"), 0)
+        return {"passing": passing, "failing": deploy(release(next_image, "DATABASE_ULR", "3"), 1)}
     finally:
-        kubectl("delete", "namespace", NAMESPACE, "--wait=false")
-    return (folder / "summary.md").read_text(encoding="utf-8")
+        subprocess.run(["kubectl", "delete", "namespace", NAMESPACE, "--wait=false"], env=environ)
 
 
 def photograph(markdown, css, browser, folder, picture):
@@ -112,11 +111,11 @@ def main():
     parser.add_argument("--browser", default="chromium")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        markdown = failing_summary(
-            options.kubeconfig, options.image, options.next_image, Path(name)
-        )
-        photograph(markdown, options.css, options.browser, Path(name), PICTURE)
-    print(f"Wrote {PICTURE}")
+        made = summaries(options.kubeconfig, options.image, options.next_image, Path(name))
+        for which, markdown in made.items():
+            picture = PICTURES / f"{which}-summary.png"
+            photograph(markdown, options.css, options.browser, Path(name), picture)
+            print(f"Wrote {picture}")
 
 
 if __name__ == "__main__":

@@ -36,14 +36,18 @@ def sync_failure(obj: Obj) -> Condition | None:
     return allowed if allowed and allowed.reason == "SyncFailed" else None
 
 
+def has_failed_at_this_generation(obj: Obj) -> bool:
+    """Flux moves the status's own number only on success, so a failure is dated by itself."""
+    summary = obj.condition("Ready")
+    return bool(summary and summary.false and summary.generation == (obj.generation or -1))
+
+
 def _observed_by_status(obj: Obj) -> int | None:
     if sync_failure(obj):
         return None
     observed = as_number(obj.status.get("observedGeneration"))
     if observed is not None:
-        # Flux moves the status's own number only on success, so a failure is dated by itself.
-        summary = obj.condition("Ready")
-        return max(observed, summary.generation or 0) if summary and summary.false else observed
+        return obj.generation if has_failed_at_this_generation(obj) else observed
     if isinstance(obj, Pod):
         # A pod may be kept without its JSON. The kubelet writes the same number on Ready.
         ready = obj.condition("Ready")

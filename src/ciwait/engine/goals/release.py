@@ -151,7 +151,8 @@ class Release:
     def add_bystander(self, obj: Obj, kind: Kind, look: Look, *, is_linked: bool) -> None:
         template = for_health_alone(self.options.template)
         with suppress(InputError):  # a stranger's annotation is no fault of this run's
-            wait = replace(wait_for_member(obj, kind, template, self._skips), is_bystander=True)
+            annotated = wait_for_member(obj, kind, template, self._skips)
+            wait = replace(for_health_alone(annotated), is_bystander=True)
             is_selected = parse_selector(",".join(self.options.template.selectors)).matches(
                 obj.labels
             )

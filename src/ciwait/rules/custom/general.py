@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ciwait.expr.generation import has_failed_at_this_generation
 from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.causes import Cause
 from ciwait.model.objects import Condition, Obj
@@ -109,7 +110,8 @@ def pause_signals(obj: Obj) -> list[Signal]:
 
 
 def status_signals(obj: Obj, subject: Subject) -> list[Signal]:
-    own = _block_signals(obj.status, obj.spec, subject)
+    dated = {"observedGeneration": obj.generation} if has_failed_at_this_generation(obj) else {}
+    own = _block_signals({**obj.status, **dated}, obj.spec, subject)
     speaks = any(signal.ok for signal in own)
     parts = [*_part_signals(obj.status, subject, "", 1, speaks), *_shortfalls(obj, subject)]
     if not all_abnormal(current_conditions(obj.status)):
