@@ -281,7 +281,7 @@ def main():
             (each.name, play): functools.partial(play, cluster, each, options.timeout)
             for each in sorted(chosen, key=lambda each: (bool(each.works), -each.seconds))
             for play in (with_ciwait_and_kubectl, with_ciwait_run, with_helm)  # under one load
-            if each.helm or play is not with_helm
+            if (each.helm or play is not with_helm) and (each.deploy or play is not with_ciwait_run)
         }
         with concurrently(jobs, AT_ONCE) as futures:
             for done, ((name, _), future) in enumerate(futures.items(), 1):
@@ -290,7 +290,8 @@ def main():
     if options.logs:
         keep_logs(results, options.logs)
     print(totals(results, options.timeout), details(results), latencies(results), sep="\n")
-    return any(each[tool].verdict != "right" for each in results.values() for tool in TOOLS[:2])
+    own = (each.get(tool) for each in results.values() for tool in TOOLS[:2])
+    return any(outcome and outcome.verdict != "right" for outcome in own)
 
 
 if __name__ == "__main__":

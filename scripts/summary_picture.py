@@ -46,10 +46,10 @@ def workload(kind, name, image, script, variable="DATABASE_URL", **spec):
 
 
 def release(image, variable, version):
-    ports = [{"port": 80, "targetPort": 8080}]
+    ports = {"ports": [{"port": 80, "targetPort": 8080}]}
     settings = {"kind": "ConfigMap", "metadata": {"name": "flags"}, "data": {"new": version}}
     services = (
-        {"kind": "Service", "metadata": {"name": n}, "spec": {"selector": {"app": n}, "ports": ports}}
+        {"kind": "Service", "metadata": {"name": n}, "spec": {"selector": {"app": n}} | ports}
         for n in ("api", "web")
     )
     return [

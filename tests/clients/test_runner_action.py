@@ -47,7 +47,7 @@ jobs:
         with: {since: 5m, timeout: 1s, report: since.json}
       - run: |
           ls evidence/index.md evidence/01-Deployment-web-*/*
-          echo "since: ${{ steps.since.outputs.result }} $(grep -c '"name": "Deployment/web' since.json)"
+          echo "since: ${{ steps.since.outputs.result }} $(grep -c '"object": "web' since.json)"
           echo "results: ${{ steps.good.outputs.passed }} ${{ steps.bad.outputs.result }}"
           grep -o 'file="[^"]*"' ${{ steps.bad.outputs.junit }}
           ciwait namespace/kube-public

@@ -102,10 +102,6 @@ class TestWorkloads:
         site.create(deployment("web", 0))
         assert "zero" in remarks(ciwait("deploy/web").finish(0), "notes")
 
-    def test_a_rollout_that_ended_before_the_run_is_noted(self, ciwait, site):
-        site.settled()
-        assert "before" in remarks(ciwait("deploy/web").finish(0), "notes")
-
     def test_a_daemon_set_with_no_nodes_passes_with_a_warning(self, ciwait, site):
         site.create(daemon_set("web", nodeSelector={"gpu": "yes"}))
         assert "node" in remarks(ciwait("ds/web").finish(0), "warnings")

@@ -52,7 +52,7 @@ BAD_ONCE_READY = [
         gate="pod/web",
         earlier=(Earlier([bare_pod("web", **SLOW_TO_STOP)], serving()),),
         cause="image-not-found",
-        evidence=("no-such-tag",),
+        evidence=(MISSING_IMAGE,),
         seconds=45,
     ),
     Scenario(

@@ -21,7 +21,7 @@ def test_a_green_release_of_40_objects_is_brief(ciwait, site, count):
     apps = [deployment(f"w{n}", play=starts(after=2, ready_after=25 + n)) for n in range(count)]
     run = release(ciwait, site, apps).finish(0)
     assert len(run.log.splitlines()) <= 15
-    assert f"{31 - count} ConfigMaps, 9 Services: in place" in run.log
+    assert f"{31 - count} ConfigMaps, 9 ServiceAccounts: in place" in run.log
     names = [row[1] for row in rows(page(run.summary))]
     assert names == [*(f"Deployment/w{n}" for n in range(count)), f"{40 - count} objects"]
     assert len(run.cases) == len(run.report["waits"]) == 40

@@ -52,26 +52,32 @@ def test_a_first_install_has_no_way_back(deploy):
     assert ("nothing serves" in summary, "To go back" in summary) == (True, False)
 
 
-def test_helm_goes_back_past_a_revision_that_failed(deploy, site):
-    for number, status in ((9, "superseded"), (10, "failed"), (11, "deployed")):
+@pytest.mark.parametrize("second", ["failed", "superseded"])
+def test_helm_goes_back_past_a_revision_that_never_worked(deploy, cluster, site, second):
+    def release(number, status, **options):
         labels = {"owner": "helm", "name": "shop", "version": str(number), "status": status}
         site.apply(resource("v1", "Secret", f"sh.helm.release.v1.shop.v{number}", labels=labels))
-    helm = {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "shop"}
-    run = deploy(deployment("web", image=V2, play=CRASHES, metadata={"annotations": helm}))
+        helm = {"meta.helm.sh/release-name": "shop", "meta.helm.sh/release-namespace": "shop"}
+        return deployment("api", metadata={"annotations": helm}, **options)
+
+    for step in ((9, "superseded", "settled"), (10, second, "")):
+        site.apply(release(*step[:2], play=step[2]))
+        cluster.sleep(100)
+    run = deploy(release(11, "deployed", image=V2, play=CRASHES))
     assert "helm rollback shop 9 -n shop --kube-context test" in run.finish(1).summary
 
 
 @pytest.mark.parametrize(
-    ("verb", "code", "requests", "expected"),
+    ("verb", "code", "errors", "expected"),
     [
-        ("upgrade", 0, "PUT4 PUT5", None),
-        ("upgrade", 1, "DELETE1 PUT5", None),
-        ("upgrade", 1, "PUT5 PUT4 PUT6", "Helm has rolled the release back"),
-        ("install", 1, "PUT1 DELETE1", "Helm has uninstalled the release"),
-        ("rollback", 0, "PUT5 PUT6", "helm rollback has rolled the release back"),
+        ("upgrade", 1, "UPGRADE FAILED: context canceled", "None"),
+        ("upgrade", 1, "release shop failed, and has been rolled back due to", "has rolled"),
+        ("upgrade", 1, "an error occurred while rolling back the release", "failed too"),
+        ("rollback", 0, "", "has rolled"),
+        ("rollback", 1, "", "None"),
     ],
 )
-def test_helms_own_undoing_shows_in_its_requests(verb, code, requests, expected):
-    record = "https://k/api/v1/namespaces/shop/secrets/sh.helm.release.v1.shop.v"
-    made = [ApiRequest(each[:-1], record + each[-1], 200, 0) for each in requests.split()]
-    assert how_it_was_undone([Call("helm", [verb], requests=made, exit_code=code)]) == expected
+def test_what_helm_undid(verb, code, errors, expected):
+    write = ApiRequest("PUT", "https://k/api/v1/namespaces/shop/secrets/a", 200, 0)
+    call = Call("helm", [verb], requests=[write], exit_code=code, errors=errors)
+    assert expected in str(how_it_was_undone([call]))

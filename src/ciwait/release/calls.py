@@ -24,7 +24,11 @@ _NAME_IN_A_DOCUMENT = re.compile(r'^ +"?name"?: "?([^\s",]+)', re.MULTILINE)
 # If one of these fails, something has not shipped.
 _MUST_WORK = ("apply", "replace", "patch", "set", "install", "upgrade")
 _REMOVES = ("delete", "del", "un", "uninstall")
-_RECORDS_OF_A_ROLLBACK = 3  # the one that failed, the one before, and its copy
+_HELMS_UNDOING = {
+    "has been rolled back": "Helm has rolled the release back",
+    "has been uninstalled": "Helm has uninstalled the release",
+    "while rolling back": "Helm tried to roll the release back, and that failed too",
+}
 _INVALID = (400, 422)
 _NAME_IN_USE = re.compile(r"cannot re-?use a name that is still in use")
 _KIND_NOT_SERVED_YET = "no matches for kind"
@@ -250,12 +254,5 @@ def how_it_was_undone(calls: Sequence[Call]) -> str | None:
     last = writing[-1]
     if last.rolls_back:
         return f"{last.title} has rolled the release back" if not last.exit_code else None
-    about_records = [(r, t.path.name) for r, t in _about_objects(last) if _worked(r)]
-    written, deleted = (
-        {name for r, name in about_records if r.verb == verb and _HELM_RECORD.fullmatch(name)}
-        for verb in ("PUT", "DELETE")
-    )
-    if last.exit_code and written & deleted:
-        return "Helm has uninstalled the release"
-    is_rolled_back = last.exit_code and len(written) >= _RECORDS_OF_A_ROLLBACK
-    return "Helm has rolled the release back" if is_rolled_back else None
+    said = (what for words, what in _HELMS_UNDOING.items() if words in last.errors)
+    return next(said, None) if last.tool == "helm" and last.exit_code else None

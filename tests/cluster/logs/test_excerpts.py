@@ -17,13 +17,13 @@ from tests.support.manifests import container, deployment, job
 KEY_ERROR = "KeyError: 'DATABASE_URL'"
 
 
-def test_a_crash_loop_fails_on_the_fourth_death_with_the_last_log(ciwait, site, pods):
+def test_a_crash_loop_fails_on_the_third_death_with_the_last_log(ciwait, site, pods):
     pod = site.launch(deployment("web"))
     run = ciwait.start("deploy/web")
     run.wait_for(WAITING)
     pods.crash(pod, "FATAL: an early run", code=7, age=40)
     run.wait_for(f"{WARNING}.*an early run")
-    site.crash(pod, 2, "FATAL: an early run", code=7)
+    pods.crash(pod, "FATAL: an early run", code=7)
     run.keeps_waiting()
     pods.crash(pod, "loading settings", KEY_ERROR, code=7)
     blames(run, 1, "crash-loop", "code 7", KEY_ERROR, name_of(pod), "kubectl")

@@ -94,3 +94,10 @@ def test_failures_allowed_overrides_a_jobs_backoff_limit(ciwait, site):
 def test_a_deadline_missed_before_the_run_fails_after_the_grace(ciwait, site):
     site.missed_deadline()
     blames(ciwait("deploy/web", "--grace=1s"), 1, "progress-deadline")
+
+
+@pytest.mark.parametrize(("age", "is_noted"), [(30, False), (3600, True)])
+def test_only_a_rollout_of_long_ago_is_noted(ciwait, cluster, site, age, is_noted):
+    site.settled()
+    cluster.sleep(age)
+    assert ("already rolled out" in ciwait("deploy/web").finish(0).log) is is_noted

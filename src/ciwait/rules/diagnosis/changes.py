@@ -1,6 +1,7 @@
 """What changed since the workload was last ready."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from ciwait.expr.duration import format_duration
@@ -42,6 +43,7 @@ class EarlierRevision(NamedTuple):
     failing_template: Json
     was_ready: bool  # else it is merely the one before: Kubernetes keeps no record
     began: float  # when its ready pods were made, or else it was
+    last_worked: float = inf  # when it was made, if a later one than it never became ready
 
 
 def earlier_revision(
@@ -57,9 +59,9 @@ def earlier_revision(
     pods = [pod for pod in selected_pods(workload, scene, None) or () if _is_settled(pod, scene)]
     for revision in earlier:
         if made := [pod.created or 0 for pod in pods if _is_of(pod, revision)]:
-            return EarlierRevision(
-                revision_number(revision), template_in(revision), template, True, max(made)
-            )
+            number, then = revision_number(revision), template_in(revision)
+            last_worked = inf if revision is earlier[0] else revision.created or 0
+            return EarlierRevision(number, then, template, True, max(made), last_worked)
     if (current.created or 0) < scene.started - _RECENT:
         return None
     # A StatefulSet's stays current until another has been ready. Its first is so from the start.

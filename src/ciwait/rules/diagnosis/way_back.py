@@ -2,10 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
+from math import inf
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import SECRET, Query
+from ciwait.model.objects import Obj
 from ciwait.model.pods import is_workload
 from ciwait.model.records import CLUSTER_STATE, GO_BACK, Detail
 from ciwait.model.shapes import as_count
@@ -37,6 +39,8 @@ def _who_serves(finding: Finding) -> str:
     if finding.old_ready:
         beside = f", beside {counted(current, 'new one')}" if current else ""
         return f"{ref} still serves from {counted(finding.old_ready, 'old pod')}{beside}"
+    if current and finding.verdict.cause == Cause.NEEDS_POD_DELETION:
+        return f"{ref} serves from {counted(current, 'ready pod')}"
     if current:
         return f"{ref} serves only from the revision at fault, with {counted(current, 'ready pod')}"
     return f"{ref} has no ready pod, so nothing serves"
@@ -46,16 +50,23 @@ def _way_back(finding: Finding, about: AboutWait) -> Iterator[Detail]:
     obj, case = finding.obj, about.case
     marks = (*obj.labels, *obj.annotations)
     is_synced = any(tool in mark for mark in marks for tool in _FOLLOWS_GIT)
-    if is_synced or case.query.kind.name in ("Application", "Kustomization", "HelmRelease"):
+    failing = [fault.obj for _, fault in case.faults]
+    before = earlier_revision(obj, failing, about.scene, case.lookups)
+    kubectl = [
+        "kubectl",
+        *(["--context", case.context] if case.context else []),
+        "-n",
+        obj.namespace,
+    ]
+    if case.assessment.cause == Cause.SCALED_TO_ZERO:
+        yield Detail(GO_BACK, shlex.join([*kubectl, "scale", obj.ref.lower(), "--replicas=1"]))
+    elif is_synced or case.query.kind.name in ("Application", "Kustomization", "HelmRelease"):
         yield Detail("note", "to go back, revert the commit: a sync would undo a rollback by hand")
-    elif release := obj.annotations.get(f"{_HELM}name"):
-        yield from _by_helm(release, obj.annotations.get(f"{_HELM}namespace", ""), about)
-    elif is_workload(obj) and _has_new_pods(finding, about):
-        failing = [fault.obj for _, fault in case.faults]
-        if before := earlier_revision(obj, failing, about.scene, case.lookups):
-            place = [*(["--context", case.context] if case.context else []), "-n", obj.namespace]
-            undo = ["rollout", "undo", obj.ref.lower(), f"--to-revision={before.number}"]
-            yield Detail(GO_BACK, shlex.join(["kubectl", *place, *undo]))
+    elif f"{_HELM}name" in obj.annotations:
+        yield from _by_helm(obj, before.last_worked if before else inf, about)
+    elif before and _has_new_pods(finding, about):
+        undo = ["rollout", "undo", obj.ref.lower(), f"--to-revision={before.number}"]
+        yield Detail(GO_BACK, shlex.join([*kubectl, *undo]))
 
 
 def _has_new_pods(finding: Finding, about: AboutWait) -> bool:
@@ -64,8 +75,9 @@ def _has_new_pods(finding: Finding, about: AboutWait) -> bool:
     return not deploy or all((pod.created or 0) >= int(deploy.began) for pod in finding.pods)
 
 
-def _by_helm(release: str, namespace: str, about: AboutWait) -> Iterator[Detail]:
+def _by_helm(obj: Obj, last_worked: float, about: AboutWait) -> Iterator[Detail]:
     """With a number, since Helm's own choice is the last revision even if that one failed."""
+    release, namespace = (obj.annotations.get(_HELM + key, "") for key in ("name", "namespace"))
     query = Query(SECRET, namespace, labels=f"owner=helm,name={release}")
     records = about.case.lookups.find(query)
     numbers = {as_count(each.labels.get("version")): each for each in records or ()}
@@ -73,6 +85,7 @@ def _by_helm(release: str, namespace: str, about: AboutWait) -> Iterator[Detail]
         number
         for number, record in numbers.items()
         if number < max(numbers) and record.labels.get("status") in _WAS_DEPLOYED
+        if (record.created or 0) <= last_worked
     ]
     context = about.case.context
     place = ["-n", namespace, *(["--kube-context", context] if context else [])]

@@ -34,7 +34,8 @@ def check(checked: Checked) -> Iterator[Flaw]:
 
 def proven_at(checked: Checked) -> float:
     """When the first of its pods will have been up for long enough. A restart begins that anew."""
-    pods, scene = [pod for pod in checked.finding.pods if pod.ready], checked.scene
+    pods = [pod for pod in checked.new_pods or checked.finding.pods if pod.ready]
+    scene = checked.scene
     if checked.wait.stable_for is not None or not pods:
         return -inf
 
