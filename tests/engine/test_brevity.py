@@ -23,7 +23,8 @@ def test_a_green_release_of_40_objects_is_brief(ciwait, site, count):
     assert len(run.log.splitlines()) <= 15
     assert f"{31 - count} ConfigMaps, 9 ServiceAccounts: in place" in run.log
     names = [row[1] for row in rows(page(run.summary))]
-    assert names == [*(f"Deployment/w{n}" for n in range(count)), f"{40 - count} objects"]
+    rest = f"{31 - count} ConfigMaps, 9 ServiceAccounts"
+    assert names == [*(f"Deployment/w{n}" for n in range(count)), rest]
     assert len(run.cases) == len(run.report["waits"]) == 40
 
 
