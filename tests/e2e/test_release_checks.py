@@ -74,7 +74,7 @@ CASES = {
         ("password",),
     ),
     "stateful set": Case(
-        [api(kind="StatefulSet"), service()],
+        [api(kind="StatefulSet", env={"STOPS_IN": 3}), service()],
         [api(kind="StatefulSet", env={"FAILS": 1, "FORMAT": "java"})],
         "new-errors",
         ("IllegalStateException",),

@@ -384,6 +384,34 @@ def test_a_custom_resource_fails_with_the_pods_that_it_owns(ciwait, cluster, sit
     blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop", LOG)
 
 
+@pytest.mark.parametrize("schema", ["anything", "named fields"])
+def test_a_slow_operator_that_writes_no_status_is_judged_by_its_pods(ciwait, cluster, site, schema):
+    cluster.status_schemas["Widget"] = schema
+    definition = cluster.apply(crd(status=False))
+
+    def steps():
+        widget = site.apply(custom(definition, "one"))
+        cluster.after(12, site.apply, broken("worker", **owned_by(widget)))
+        yield 0
+
+    blames(ciwait(command=deploying(steps), within=LONG), 1, "crash-loop", LOG)
+
+
+def test_a_new_resource_that_nothing_answers_is_not_verified(ciwait, cluster, site):
+    widget = custom(cluster.apply(crd(status=False)), "one")
+    assert "not verified" in ciwait(command=applying(site, widget)).finish(0).log
+    cluster.sleep(60)
+    assert "not verified" not in ciwait(command=applying(site, widget)).finish(0).log
+
+
+def test_a_kopf_handler_that_keeps_retrying_holds_the_release(ciwait, cluster, site):
+    progress = '{"retries": 1, "success": false, "failure": false, "message": "backend is down"}'
+    notes = annotated({"kopf.zalando.org/create": progress})
+    widget = custom(cluster.apply(crd(status=False)), "one", **notes)
+    run = ciwait("--timeout=1m", command=applying(site, widget), within=LONG)
+    assert "handler create: backend is down" in run.finish(3).log
+
+
 def test_since_judges_what_an_earlier_step_deployed(ciwait, cluster, site):
     with cluster.used_by("helm", []):
         site.apply(broken("last-week"))

@@ -7,6 +7,7 @@ from ciwait.rules.custom import addons, argo, flagger, openshift, strimzi
 from ciwait.rules.custom.families import rule_for
 from ciwait.rules.custom.general import judge_general
 from ciwait.rules.custom.gitops_revisions import applied_revision
+from ciwait.rules.custom.operators import unfinished_kopf_handler
 from ciwait.rules.custom.rule_builders import IfReported, Rule
 from ciwait.rules.custom.signals import Known
 
@@ -27,7 +28,7 @@ _REFERENCES: dict[Rule | None, str] = {
 
 def judge_family(obj: Obj, known: Known) -> Verdict | None:
     rule = rule_for(obj.group, obj.kind)
-    return rule(obj, known) if rule else None
+    return rule(obj, known) if rule else unfinished_kopf_handler(obj)
 
 
 def related(obj: Obj) -> tuple[str, str] | None:

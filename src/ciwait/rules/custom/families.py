@@ -84,7 +84,7 @@ FAMILIES: Table = (
         despite(
             "OverlappingTLSConfig",
             "InsecureFrontendValidationMode",
-            rule=all_of(conditions("Programmed"), judge_general),
+            rule=all_of(judge_general, conditions("Programmed")),
         ),
     ),
     ("gateway.networking.k8s.io", "*Route", addons.judge_route),

@@ -1,5 +1,8 @@
 """Other kinds that need a few lines more than the family table can say."""
 
+import json
+from contextlib import suppress
+
 from ciwait.model.assessment import Verdict, failed, ready, waiting
 from ciwait.model.objects import Obj
 from ciwait.model.shapes import as_count, as_map, as_maps, as_number, as_text, dig
@@ -109,3 +112,15 @@ def knative_service(obj: Obj, known: Known) -> Verdict:
     if verdict.state == "ready" and created != is_ready:
         return waiting(f"its newest revision {as_text(created)} is not ready yet")
     return verdict
+
+
+def unfinished_kopf_handler(obj: Obj) -> Verdict | None:
+    """An operator written with kopf notes a handler's progress in an annotation, until all end."""
+    for key, value in obj.annotations.items():
+        if key.startswith("kopf.zalando.org/"):
+            with suppress(ValueError):
+                progress = as_map(json.loads(value))
+                if progress.get("success") is False and "retries" in progress:
+                    reason = as_text(progress.get("message")) or "it has not finished"
+                    return waiting(f"its operator's handler {key.partition('/')[2]}: {reason}")
+    return None

@@ -23,6 +23,7 @@ from ciwait.rules.scene import FirstValue, Scene
 _LONGEST_CHAIN = 8
 _NOT_ABOUT_PODS = (Cause.STALE_STATUS, Cause.BEING_DELETED)
 _SAY_LITTLE_OF_THEIR_PODS = ("Pooler", "RedisReplication", "OpenTelemetryCollector", "Logging")
+_MAY_GET_A_STATUS = ("anything", "named fields")
 _JUST_BEFORE = 3  # a pod made this shortly before the change was seen is taken to be its result
 _TO_MAKE_ITS_PARTS, _TO_GET_READY = 5, 120
 _CHANGED_AT = FirstValue[float]()
@@ -92,7 +93,7 @@ def _is_doubted(obj: Obj, verdict: Verdict, wait: Wait, scene: Scene) -> bool:
     if has_a_rule(obj, scene):
         return obj.kind in _SAY_LITTLE_OF_THEIR_PODS and not user_rule(obj.group, obj.kind, scene)
     kind = scene.snapshot.kind_of(obj.group, obj.kind)
-    return bool(obj.status or (kind and scene.snapshot.status_schema(kind) == "anything"))
+    return bool(obj.status or (kind and scene.snapshot.status_schema(kind) in _MAY_GET_A_STATUS))
 
 
 def _confirmed_by_its_parts(finding: Finding, scene: Scene) -> Verdict:
@@ -117,9 +118,16 @@ def _confirmed_by_its_parts(finding: Finding, scene: Scene) -> Verdict:
         )
         if own.state != "ready" and (own.cause or not has_its_pods):
             return replace(own, message=f"{verdict.message}, but {workload.ref}: {own.message}")
-    just_made = (obj.created or 0) + _TO_MAKE_ITS_PARTS
-    if not finding.pods and wait.was_deployed and not scene.reached(min(just_made, deadline)):
+    return verdict if finding.pods or not wait.was_deployed else _without_pods(finding, scene)
+
+
+def _without_pods(finding: Finding, scene: Scene) -> Verdict:
+    obj, verdict, created = finding.obj, finding.verdict, finding.obj.created or 0
+    patience = _TO_MAKE_ITS_PARTS if obj.status else TO_REACT
+    if not scene.reached(min(created + patience, scene.deadline(finding.wait))):
         return waiting(f"{verdict.message}; its operator may yet make pods for it")
+    if not obj.status and created + patience > scene.started:
+        return replace(verdict, warnings=("not verified: it has no status and no pods",))
     return verdict
 
 
