@@ -78,6 +78,11 @@ def test_the_run_input_is_a_script_that_the_timeout_input_does_not_limit():
     assert action.argv[-2:] == ["-c", "./deploy.sh --help"]
 
 
+def test_the_word_wait_in_args_does_not_drop_the_deploy():
+    argv = call({"run": "./deploy.sh", "args": "wait job/migrate"}).argv
+    assert (argv[0], argv[-1], "wait" in argv) == ("run", "./deploy.sh", False)
+
+
 def test_no_input_is_pasted_into_a_script():
     assert not [step for step in RUNNER["runs"]["steps"] if "${{" in step.get("run", "")]
 

@@ -38,6 +38,18 @@ def test_kubectl_reads_our_input_and_its_changes_are_gated(ciwait):
     assert run.outcomes == {"Deployment/web": "passed", "command": "passed"}
 
 
+def test_a_call_past_the_stand_in_is_found_beside_a_recorded_one(ciwait):
+    kubectl = binaries.find("kubectl")
+    script = f"kubectl create configmap first && (sleep 1; cat) | {kubectl} apply -f -"
+    run = ciwait(
+        command=["sh", "-c", script],
+        stdin=documents(deployment("web", play="settled")),
+        env={"PATH": f"{kubectl.parent}:{os.environ['PATH']}"},
+        process=True,
+    )
+    assert set(run.finish(0).outcomes) == {"ConfigMap/first", "Deployment/web", "command"}
+
+
 def test_a_failed_command_keeps_its_output_and_code_but_not_its_arguments(ciwait):
     command = ["sh", "-c", "echo out; echo err >&2; exit 7", "--help", "--set", PASSWORD]
     run = ciwait("deploy/web", "-ojson", command=command, process=True).finish(1)

@@ -68,9 +68,9 @@ def read_action(environ: Mapping[str, str]) -> ActionCall:
     extra = [_with_visible_path(word, seen) for word in _split(inputs.get("args", ""), problems)]
     command = [extra.pop(0)] if extra and extra[0] in COMMANDS else []
     argv = [*command, *flags, *resources, *extra]
-    if "run" in inputs and not command:
-        # As GitHub runs a step's own script.
-        argv = ["run", *argv, "--", "bash", "-e", "-o", "pipefail", "-c", inputs["run"]]
+    if "run" in inputs and command in ([], ["wait"]):
+        shell = ("bash", "-e", "-o", "pipefail")  # as GitHub runs a step's own script
+        argv = ["run", *argv[len(command) :], "--", *shell, "-c", inputs["run"]]
     limits = any(word.partition("=")[0] == "--timeout" for word in extra)
     if "comment-key" in inputs:
         seen.setdefault("CIWAIT_COMMENT_KEY", inputs["comment-key"].strip())

@@ -30,7 +30,7 @@ GROUPS = {
         Flag("only-named", "", "with run: judge the waits given, and nothing else"),
         Flag("all-namespaces", "", "look in every namespace", "A"),
         Flag("skip", "KIND[/NAME]", "leave out of a release; takes globs (repeats)"),
-        Flag("for", "GOAL", "condition=..., jsonpath=..., create or delete (repeats)"),
+        Flag("for", "GOAL", "condition=, jsonpath=, cel=, create or delete (repeats)"),
         Flag("recursive", "", "read subfolders too (true)", "R"),
     ),
     "For each wait that does not set its own": tuple(
@@ -212,7 +212,7 @@ Usage:
   ciwait schema                                         print the wait file's JSON Schema
 """
 _EXIT_CODES = """
-Exit codes: 0 passed, 1 failed, 2 bad input, 3 timed out, 4 cluster error, 130 or 143 cancelled.
+Exit codes: 0 passed, 1 failed, 2 bad input, 3 timed out, 4 cluster error, over 128 cancelled.
 """
 
 SHORT_HELP = _USAGE + "\nRun ciwait --help for every flag.\n"

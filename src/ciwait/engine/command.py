@@ -50,6 +50,7 @@ _TO_STOP, _FOR_HELM_TO_ROLL_BACK = 20, 300  # after SIGTERM at `--timeout`
 class Process(Protocol):
     exit_code: int | None  # negative for a signal
     is_one_call: bool  # of kubectl, oc or Helm
+    has_unrecorded_calls: bool
     errors_include_output: bool
 
     @property
@@ -128,6 +129,7 @@ class DeployCommand:
             return False
         code = self._process.exit_code  # first, since every call reports before that is set
         has_news = self._process.update(deploy.calls, now)
+        deploy.has_unrecorded_calls = self._process.has_unrecorded_calls
         running = [call for call in deploy.calls if call.exit_code is None]
         if self._start_error:
             self._end(f"could not be started: {self._start_error}", has_failed=True)

@@ -15,6 +15,7 @@ class Deploy:
     has_failed: bool = False
     began_at: float = 0
     is_one_call: bool = False  # of kubectl, oc or Helm, so no other tool can be at work
+    has_unrecorded_calls: bool = False  # of tools whose changes look like other teams'
     calls: list[Call] = field(default_factory=list)
     limit: float = inf  # for the whole run, the deploy included
     ends_at_first_failure: bool = False

@@ -36,7 +36,7 @@ class Vicinity(NamedTuple):
 
     since: float  # on the server's clock
     namespaces: frozenset[str]  # the chosen one and the recorded ones; "" stands for all
-    has_recorded_calls: bool
+    has_every_call: bool  # of the tools in common use, on record
 
     def is_near(self, obj: Obj) -> bool:
         return not self.namespaces.isdisjoint(("", obj.namespace))
@@ -50,7 +50,7 @@ class Sightings(NamedTuple):
 
 
 def is_the_commands(obj: Obj, vicinity: Vicinity) -> bool:
-    trusts_any_tool = vicinity.is_near(obj) and not vicinity.has_recorded_calls
+    trusts_any_tool = vicinity.is_near(obj) and not vicinity.has_every_call
     return not is_controlled(obj) and any(
         trusts_any_tool if _IN_COMMON_USE.fullmatch(writer.manager) else not is_controller(writer)
         for writer in obj.writers
@@ -108,7 +108,7 @@ class SightingsRead:
         if kind.name in _BOOKKEEPING and not is_custom(kind.group):
             return False
         if kind == POD:  # there can be thousands, and tools seldom make a bare one
-            return not self.vicinity.has_recorded_calls
+            return not self.vicinity.has_every_call
         return kind in BUILT_IN or (is_custom(kind.group) and "metrics" not in kind.group)
 
     def _list(self, reader: Reader, queries: Sequence[Query]) -> dict[Query, list[Obj] | None]:

@@ -17,6 +17,7 @@ import psutil
 
 from ciwait.release import recorder
 from ciwait.release.calls import Call
+from ciwait.release.command_lines import deploys_unrecorded, is_one_call
 from ciwait.release.recording import Recording
 
 _STDOUT, _STDERR = 1, 2
@@ -36,7 +37,8 @@ class DeployProcess:
         self, argv: Sequence[str], environ: Mapping[str, str], *, may_use_stdout: bool
     ) -> None:
         self.exit_code: int | None = None
-        self.is_one_call = recorder.changes_the_cluster(recorder.tool_of(argv[0]), argv[1:])
+        self.is_one_call = is_one_call(argv)
+        self.has_unrecorded_calls = False
         self.errors_include_output = False
         self._argv, self._environ, self._may_use_stdout = argv, environ, may_use_stdout
         # In a group of its own, a signal reaches it once. Only our group may use our terminal.
@@ -75,6 +77,8 @@ class DeployProcess:
                 "/bin/sh", "-c", _IF_WE_ARE_KILLED, str(self._process.pid), stdin=subprocess.PIPE
             )
         threading.Thread(target=self._wait, args=(ours, on_news), daemon=True).start()
+        if is_recorded and not self.is_one_call:
+            threading.Thread(target=self._look_for_unrecorded_calls, daemon=True).start()
 
     def update(self, calls: list[Call], now: float) -> bool:
         return bool(self._recording and self._recording.update(calls, now))
@@ -152,6 +156,13 @@ class DeployProcess:
             time.sleep(_LOOK_AGAIN)
         self.exit_code = self._process.returncode
         on_end()
+
+    def _look_for_unrecorded_calls(self) -> None:
+        while self.exit_code is None and not self.has_unrecorded_calls:
+            for process in self._processes():
+                with suppress(psutil.Error, IndexError):
+                    self.has_unrecorded_calls |= deploys_unrecorded(process.cmdline())
+            time.sleep(_LOOK_AGAIN / 2)
 
     def _pass_on(self, data: bytes) -> None:
         self._errors = (self._errors + data)[-_KEPT:]

@@ -38,7 +38,7 @@ _SWITCH = re.compile(
 )
 _NOT_FOR_REAL = re.compile(r"--dry-run(=(?!none|false).*)?|--local(=true)?|-h|--help")
 _INTERACTIVE = re.compile(r"-(i|t|it|ti)|--(stdin|tty|attach|rm|edit|interactive)(=true)?")
-_LOG_REQUESTS = "--vmodule=round_trippers=6"
+LOG_REQUESTS = "--vmodule=round_trippers=6"
 _REQUEST = re.compile(
     rb'I\d{4} [\d:.]+ +\d+ round_trippers\.go:\d+\] (?:"Response" verb=")?'
     rb'(?:([A-Z]+)(?:" url="| )([^\s"]+)(?:" status="| )(\d*))?.*\n'
@@ -172,7 +172,7 @@ def _takes_the_flag(folder: str, program: str, tool: str) -> bool:
         return False
     known = os.path.join(folder, f"program-{found.st_dev}-{found.st_ino}-{found.st_mtime_ns}")
     if not os.path.islink(known):
-        harmless = [program, "version", _LOG_REQUESTS, *([] if tool == "helm" else ["--client"])]
+        harmless = [program, "version", LOG_REQUESTS, *([] if tool == "helm" else ["--client"])]
         null = subprocess.DEVNULL
         code = subprocess.call(harmless, stdin=null, stdout=null, stderr=null, timeout=_PATIENCE)
         with suppress(FileExistsError):
@@ -220,7 +220,7 @@ def _run(recorder: _Recorder, program: str, arguments: list[str]) -> int:
     errors, their_errors = os.pipe()
     output, their_output = os.pipe() if arguments[at] in PRINT_NAMES else (None, None)
     child = subprocess.Popen(
-        [program, *arguments[: at + 1], _LOG_REQUESTS, *arguments[at + 1 :]],
+        [program, *arguments[: at + 1], LOG_REQUESTS, *arguments[at + 1 :]],
         stdout=their_output,
         stderr=their_errors,
         close_fds=False,  # for `-f <(…)`

@@ -30,7 +30,7 @@ class VirtualProcess:
         self.exit_code = self.began_at = self.ended_at = None
         self.signals = []
         steps, self._arguments, self._manager = _STEPS[argv[-1]]
-        self.is_one_call = False
+        self.is_one_call = self.has_unrecorded_calls = False
         self._clusters, self._timeline = clusters, clusters[0].timeline
         self._steps, self._turn, self._requests = steps(), 0, []
 

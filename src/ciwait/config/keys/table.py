@@ -82,7 +82,7 @@ KEYS = {key.name: key for key in (
     Key("fail-mode", values.choice("hope", "immediate", "ignore"), "immediate",
         "when a fault ends the wait (hope)"),
     Key("failures-allowed", values.whole_number(0), "5",
-        "how often one container may die (3)"),
+        "how often one container may die (by cause)"),
     Key("grace", DURATION, "2m",
         "how long a fault may take to heal (by cause)"),
     Key("blocking", BOOLEAN, "false",

@@ -109,7 +109,9 @@ class ChangesAfterwards(Goal):
 
     def _vicinity(self, look: Look) -> Vicinity:
         assert look.scene.deploy
-        return Vicinity(look.scene.deploy.began, self._namespaces, bool(self._release.recorded))
+        release = self._release
+        has_every_call = bool(release.recorded) and not release.deploy.has_unrecorded_calls
+        return Vicinity(look.scene.deploy.began, self._namespaces, has_every_call)
 
 
 def _one_version_each(catalog: Catalog) -> tuple[Kind, ...]:
