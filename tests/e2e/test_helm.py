@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 
 import pytest
@@ -52,7 +53,8 @@ FAILING_HOOK = f"--set=migrate=echo {MIGRATION_ERROR}; exit 3"
 class Helm:
     def __init__(self, program, stage, ciwait, folder):
         self.rollback = "--atomic" if program == "helm3" else "--rollback-on-failure"
-        self._command = [str(binaries.find(program)), f"--kubeconfig={stage.kubeconfig}"]
+        self._command = ["helm", f"--kubeconfig={stage.kubeconfig}"]
+        self._env = {"PATH": f"{binaries.find(program).parent}:{os.environ['PATH']}"}
         self._ciwait, self._chart = ciwait, folder / "shop"
         (self._chart / "templates").mkdir(parents=True)
         for name, text in {
@@ -67,10 +69,14 @@ class Helm:
         return [*self._command, "upgrade", "--install", "shop", str(self._chart), *flags]
 
     def alone(self, command):
-        return subprocess.run(command, env={"HOME": self._chart.parent}, capture_output=True)
+        return subprocess.run(
+            command, env=self._env | {"HOME": self._chart.parent}, capture_output=True
+        )
 
     def gate(self, *arguments, command=()):
-        return self._ciwait(*arguments, command=command, process=True, within=PATIENCE)
+        return self._ciwait(
+            *arguments, command=command, process=True, env=self._env, within=PATIENCE
+        )
 
     def is_rolled_back(self):
         newest = json.loads(self.alone([*self._command, "history", "shop", "-ojson"]).stdout)[-1]

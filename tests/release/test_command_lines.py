@@ -8,6 +8,7 @@ from ciwait.release.command_lines import deploys_unrecorded, is_one_call
     [
         ("helm upgrade --install shop ./chart -n shop\n", True),
         ('helm upgrade shop ./chart \\\n  --set "tag=$TAG"', True),
+        ("/usr/bin/helm upgrade shop ./chart", False),
         ("helm template ./chart", False),
         ("kubectl apply -f a.yaml && terraform apply", False),
         ("kubectl apply -f a.yaml\nterraform apply", False),

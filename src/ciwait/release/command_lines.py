@@ -25,8 +25,10 @@ def is_one_call(argv: Sequence[str]) -> bool:
     if argv[0] in _SHELLS and "-c" in argv[-2:-1]:
         script = argv[-1].replace("\\\n", "").strip()
         with suppress(ValueError):
-            if not _STARTS_ANOTHER_PROGRAM.search(script):
-                argv = shlex.split(script) or argv
+            words = shlex.split(script)
+            is_on_the_path = words and words[0] in recorder.CHANGING
+            if is_on_the_path and not _STARTS_ANOTHER_PROGRAM.search(script):
+                argv = words
     return recorder.changes_the_cluster(recorder.tool_of(argv[0]), argv[1:])
 
 

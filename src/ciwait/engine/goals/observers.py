@@ -47,8 +47,9 @@ class ChangesMeanwhile(Goal):
         if self._before is None:
             self._before = {obj.uid: obj.spec for _, obj in found}
         found += [(query.kind, obj) for query in queries for obj in look.snapshot.departed(query)]
-        # Whether kubectl's changes are the command's is known only once it has ended.
-        vicinity = Vicinity(look.scene.started + deploy.began_at - 1, self._namespaces, True)
+        # Until an unrecorded call is seen, kubectl's changes may be another team's.
+        since = look.scene.started + deploy.began_at - 1
+        vicinity = Vicinity(since, self._namespaces, not deploy.has_unrecorded_calls)
         for kind, obj in found:
             before = self._before.get(obj.uid)
             if before == obj.spec:
