@@ -110,7 +110,7 @@ def test_it_gates_and_leaves_its_command(has_python, run_client, cluster, clouds
     assert "| results: 2 timed-out" in log
     assert '| file=".github/workflows/deploy.yml"' in log
     assert f"| python3 is {programs}/python3" in log
-    assert re.search(r"\| evidence/01-Deployment-web-\d+/.+\.yaml", log)
+    assert re.search(r"\| evidence/01-Deployment-web-\d+/.+\.json", log)
     assert re.search(r"\| since: timed-out [12]", log)
     ((token, comment),) = github.comments
     assert (token, "What shipped" in comment) == ("Bearer sesame-sesame", True)
