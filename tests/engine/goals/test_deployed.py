@@ -422,6 +422,14 @@ def test_since_judges_what_an_earlier_step_deployed(ciwait, cluster, site):
     blames(ciwait("--since=5s"), 1, "nothing-to-judge")
 
 
+def test_since_does_not_take_the_deploys_own_pods_for_older_ones(ciwait, cluster, site):
+    with cluster.used_by("helm", []):
+        site.apply(broken())
+    cluster.sleep(20)
+    run = blames(ciwait("--since=10m", within=LONG), 1, "crash-loop")
+    assert "did not change it" not in run.log
+
+
 def test_a_named_object_is_not_excused_by_another_tools_annotation(ciwait, site):
     site.apply(broken(**annotated({"pulumi.com/skipAwait": "true"})))
     blames(ciwait("deploy/web", within=LONG), 1, "crash-loop")

@@ -74,7 +74,8 @@ def broken_before(about: AboutWait) -> Iterator[Detail]:
         workload
     ):
         return
-    if all((pod.created or 0) < int(scene.started) for pod in pods):
+    began = scene.deploy.began if scene.deploy else scene.started
+    if all((pod.created or 0) < int(began) for pod in pods):
         skip = shlex.quote(workload.ref.lower())
         text = "this deploy did not change it: the pods that fail were there before"
         yield Detail("note", f"{text}. `--skip {skip}` leaves it out")
