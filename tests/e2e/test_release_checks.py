@@ -89,7 +89,7 @@ CASES = {
         ("ConfigMap/settings",),
     ),
     "recreate": Case(
-        [api(**RECREATE), service()],
+        [api(env={"STOPS_IN": 3}, **RECREATE), service()],
         [api(env={"STARTS_IN": 8}, **RECREATE)],
         None,
         ("Service/web had no ready pod for", "Recreate"),

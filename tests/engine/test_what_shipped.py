@@ -47,6 +47,12 @@ def test_a_red_one_says_who_serves_and_how_to_go_back(deploy):
     assert "kubectl --context test -n shop rollout undo deployment/web --to-revision=1" in top
 
 
+def test_a_revision_that_crashes_too_is_no_way_back(deploy):
+    deploy(deployment("api", play=CRASHES)).finish(1)
+    summary = deploy(deployment("api", image=V2, play=CRASHES)).finish(1).summary
+    assert ("revision 1 is not ready either" in summary, "rollout undo" in summary) == (True, False)
+
+
 def test_a_first_install_has_no_way_back(deploy):
     summary = deploy(deployment("api", play=CRASHES)).finish(1).summary
     assert ("nothing serves" in summary, "To go back" in summary) == (True, False)

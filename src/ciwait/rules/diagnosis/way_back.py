@@ -64,9 +64,18 @@ def _way_back(finding: Finding, about: AboutWait) -> Iterator[Detail]:
         yield Detail("note", "to go back, revert the commit: a sync would undo a rollback by hand")
     elif f"{_HELM}name" in obj.annotations:
         yield from _by_helm(obj, before.last_worked if before else inf, about)
+    elif before and not before.was_ready and _old_pods_fail_too(obj, about):
+        yield Detail(
+            "note", f"going back may not help: revision {before.number} is not ready either"
+        )
     elif before and _has_new_pods(finding, about):
         undo = ["rollout", "undo", obj.ref.lower(), f"--to-revision={before.number}"]
         yield Detail(GO_BACK, shlex.join([*kubectl, *undo]))
+
+
+def _old_pods_fail_too(workload: Obj, about: AboutWait) -> bool:
+    owned = pods_of(workload, about.scene)
+    return bool(owned and owned.old and not any(pod.ready for pod in owned.old))
 
 
 def _has_new_pods(finding: Finding, about: AboutWait) -> bool:
