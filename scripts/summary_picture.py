@@ -23,6 +23,7 @@ from cmarkgfm.cmark import Options
 PICTURES = Path(__file__).parents[1] / "docs/images"
 NAMESPACE = "shop"
 WIDTH = 960
+IMAGES = ("busybox:1.35", "busybox:1.36", "busybox:1.37")
 SERVE = "echo ok > /tmp/index.html; exec httpd -f -p 8080 -h /tmp"
 CRASH = "echo loading settings; echo \"KeyError: 'DATABASE_URL'\"; exit 1"
 API = f'if [ -z "$DATABASE_URL" ]; then {CRASH}; fi; {SERVE}'
@@ -60,7 +61,7 @@ def release(image, variable, version):
     ]
 
 
-def summaries(kubeconfig, image, next_image, folder):
+def summaries(kubeconfig, images, folder):
     environ = os.environ | {"KUBECONFIG": str(kubeconfig.resolve())}
 
     def deploy(objects, expected):
@@ -74,9 +75,9 @@ def summaries(kubeconfig, image, next_image, folder):
 
     subprocess.run(["kubectl", "create", "namespace", NAMESPACE], env=environ, check=True)
     try:
-        deploy(release(next_image, "DATABASE_URL", "1"), 0)
-        passing = deploy(release(image, "DATABASE_URL", "2"), 0)
-        return {"passing": passing, "failing": deploy(release(next_image, "DATABASE_ULR", "3"), 1)}
+        deploy(release(images[0], "DATABASE_URL", "1"), 0)
+        passing = deploy(release(images[1], "DATABASE_URL", "2"), 0)
+        return {"passing": passing, "failing": deploy(release(images[2], "DATABASE_ULR", "3"), 1)}
     finally:
         subprocess.run(["kubectl", "delete", "namespace", NAMESPACE, "--wait=false"], env=environ)
 
@@ -106,12 +107,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kubeconfig", type=Path, required=True)
     parser.add_argument("--css", type=Path, required=True, help="github-markdown-light.css")
-    parser.add_argument("--image", default="busybox:1", help="an image with sh and httpd")
-    parser.add_argument("--next-image", default="busybox:stable", help="another such image")
+    parser.add_argument("--images", nargs=3, default=IMAGES, help="with sh and httpd, oldest first")
     parser.add_argument("--browser", default="chromium")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        made = summaries(options.kubeconfig, options.image, options.next_image, Path(name))
+        made = summaries(options.kubeconfig, options.images, Path(name))
         for which, markdown in made.items():
             picture = PICTURES / f"{which}-summary.png"
             photograph(markdown, options.css, options.browser, Path(name), picture)
