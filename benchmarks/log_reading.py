@@ -12,7 +12,7 @@ from tests.support.servers.container_logs import LogHandler, append_log
 from tests.support.servers.node import Node
 
 _A_MEGABYTE = [f"INFO order {number:05} shipped: {'x' * 150}" for number in range(5000)]
-_MOST_MEGABYTES = 250
+_MOST_MEGABYTES, _LIMIT = 250, 48 * 2**20 / 1e6
 
 
 class LogReading(Recorded):
@@ -24,8 +24,10 @@ class LogReading(Recorded):
                 shown = (
                     f"{few:.0f} MB and {many:.0f} MB of logs, {usage.megabytes:.0f} MB of memory"
                 )
-                is_met = 0 < round(many) <= round(few) and usage.megabytes <= _MOST_MEGABYTES
-                yield Row(work, "", shown, "no more bytes, 250 MB", is_met)
+                # Each workload needs a sample of its own, until the run's limit is reached.
+                most, target = (few, "no more bytes") if is_one else (_LIMIT, "48 MiB of logs")
+                is_met = 0 < round(many) <= round(most) and usage.megabytes <= _MOST_MEGABYTES
+                yield Row(work, "", shown, f"{target}, 250 MB", is_met)
 
     def _flooded(self, size, is_one):
         """The megabytes that the node sent, and ciwait's usage."""

@@ -176,7 +176,9 @@ def test_a_list_s_objects_are_counted_one_by_one(monkeypatch, wrappings):
         items = [{"kind": "List", "items": items}]
     assert len(plan_of(json.dumps(items[0])).waits) == 3
     monkeypatch.setattr(limits, "MAX_VALUES", 200)
-    assert "more than 200 values in one document" in problem_of(json.dumps(items[0]))
+    assert "more than 200 values in one file" in problem_of(json.dumps(items[0]))
+    monkeypatch.setattr(limits, "MAX_COLLECTIONS", 4)
+    assert "more than 4 lists and mappings" in problem_of(json.dumps(items[0]))
 
 
 def test_helm_s_notices_are_passed_over_after_any_length_of_comments():

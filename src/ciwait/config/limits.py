@@ -3,8 +3,9 @@
 MAX_BYTES = 64 * 2**20
 MAX_DEPTH = 100
 MAX_WAITS = 20_000
-# 64 MiB of real manifests hold about 5 million. Far more would not fit in 2 GiB.
+# 64 MiB of real manifests hold about 5 million. Far more would not fit in 1 GB.
 MAX_VALUES = 7_000_000
+MAX_COLLECTIONS = 2_000_000  # each costs the memory of several scalars
 # The largest object that a cluster stores, 1.5 MiB, cannot hold this many.
 MAX_OBJECT_VALUES = 1_000_000
 # Helm leaves an empty document for each template that renders nothing.

@@ -95,7 +95,7 @@ class TreeBuilder:
         self._anchors: dict[str, _Anchored] = {}
         self._keys: dict[str, str] = {}
         self._repeats: list[Repeat] = []
-        self._documents = self._values = self._object_values = 0
+        self._documents = self._collections = self._values = self._object_values = 0
         self._weight = 0
         self._alias_weight = 0
         self._finished: Document | None = None
@@ -118,6 +118,10 @@ class TreeBuilder:
         else:
             node.lines = []
         self._check_depth(1, line)
+        self._collections += 1
+        if self._collections > limits.MAX_COLLECTIONS:
+            message = f"more than {limits.MAX_COLLECTIONS:,} lists and mappings in one file"
+            raise self._past_limit(message, line, "split the run")
         self._open.append(_Open(node, anchor, self._weight))
         self._weight += limits.ALIAS_BYTES_PER_VALUE
 
@@ -164,8 +168,8 @@ class TreeBuilder:
         self._values += 1
         self._object_values += 1
         if self._values > limits.MAX_VALUES:
-            message = f"more than {limits.MAX_VALUES:,} values in one document"
-            raise self._past_limit(message, line, "split the document")
+            message = f"more than {limits.MAX_VALUES:,} values in one file"
+            raise self._past_limit(message, line, "split the run")
         if self._object_values > limits.MAX_OBJECT_VALUES:
             message = f"more than {limits.MAX_OBJECT_VALUES:,} values in one object or wait"
             raise self._past_limit(message, line, "check that this is the right file")
@@ -199,7 +203,7 @@ class TreeBuilder:
             raise self._past_limit(message, line, "split the run")
         self._finished = Document(root, Location(self._file, line), self._repeats)
         self._anchors, self._keys, self._repeats = {}, {}, []
-        self._values = self._object_values = 0
+        self._object_values = 0
 
     def _set(self, parent: _Open, mapping: Map, key: str, node: Node) -> None:
         if key == _MERGE and type(key) is str:
