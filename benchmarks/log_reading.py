@@ -6,13 +6,13 @@ import time
 from unittest import mock
 
 from benchmarks.fleet import Fleet, in_parallel
-from benchmarks.measuring import Row
+from benchmarks.measuring import CIWAIT, Process, Row
 from benchmarks.recording import Recorded
 from tests.support.servers.container_logs import LogHandler, append_log
 from tests.support.servers.node import Node
 
 _A_MEGABYTE = [f"INFO order {number:05} shipped: {'x' * 150}" for number in range(5000)]
-_MOST_MEGABYTES, _LIMIT = 250, 48 * 2**20 / 1e6
+_MOST_MEGABYTES, _LIMIT, _WATCHED_FOR = 250, 48 * 2**20 / 1e6, 10
 
 
 class LogReading(Recorded):
@@ -42,8 +42,12 @@ class LogReading(Recorded):
             send(handler, data)
 
         with self._flooding(pod), mock.patch.object(LogHandler, "chunk", counted):
-            change = ["label", "-n", fleet.namespace, "deployment", "--all", "a=b"]
-            usage = self._run(*change).finish()
+            # With no controller to replace the pods, a new ConfigMap makes ciwait watch their logs.
+            kubectl = f"kubectl -n {fleet.namespace}"
+            script = f"{kubectl} label deployment --all a=b && {kubectl} create configmap a"
+            command = [CIWAIT, "run", self.junit, "--", "sh", "-c", script]
+            usage = Process(command, self.with_kubectl).finish()
+        assert usage.seconds > _WATCHED_FOR, "the logs were not watched"
         return sum(sent) / 1e6, usage
 
     @contextlib.contextmanager

@@ -28,14 +28,17 @@ with open(out, "w") as file:
 
 
 class Recorded(Neighbours):
+    @property
+    def with_kubectl(self):
+        path = f"{binaries.find('kubectl').parent}{os.pathsep}{os.environ['PATH']}"
+        return self.environ | {"PATH": path}
+
     def stand_in(self):
         namespace, out = self.cluster.create_namespace(), self.cluster.folder / "extra"
         self.cluster.create(manifests.config_map("a"), namespace)
         kubectl = binaries.find("kubectl")
-        environ = self.environ | {
-            "PATH": f"{kubectl.parent}{os.pathsep}{os.environ['PATH']}",
-            "KUBECONFIG": str(self.cluster.write_kubeconfig(namespace=namespace)),
-        }
+        kubeconfig = self.cluster.write_kubeconfig(namespace=namespace)
+        environ = self.with_kubectl | {"KUBECONFIG": str(kubeconfig)}
         timing = [sys.executable, "-c", _TIME_EACH, kubectl, out, _CALLS]
         Process([CIWAIT, "run", "--", *timing], environ).finish()
         extras = map(float, out.read_text().split())

@@ -17,16 +17,20 @@ from ciwait.model.questions import ErrorSample, ErrorTally, Recurring
 from ciwait.model.shapes import as_time
 
 # The first read of a pod that ran before the deploy is all that is known of its past.
-_OF_THE_PAST, _OF_THE_PRESENT = (5000, 1 << 20), (1000, 1 << 18)  # lines, and bytes
+# Each is the lines, the bytes, and the share of the run's budget that it must leave.
+_OF_THE_PAST, _OF_THE_PRESENT = (5000, 1 << 20, 0.33), (1000, 1 << 18, 0.0)
+_SPARE = (1000, 1 << 18, 0.67)
 _MOST_SHAPES = 200
 
 
 def sample_errors(sample: ErrorSample, before: ErrorTally | None, client: Client) -> ErrorTally:
     at, now = client.now(), time.monotonic() + client.clock.offset
     tally = replace(before or ErrorTally(at), at=at, problem="")
-    lines, size = _OF_THE_PAST if sample.split_at and not before else _OF_THE_PRESENT
-    if not client.log_budget.allows(size, is_spare=bool(sample.split_at and before)):
+    usual = _OF_THE_PAST if sample.split_at and not before else _OF_THE_PRESENT
+    most_lines, most_bytes, leaving = _SPARE if sample.is_spare else usual
+    if not (size := client.log_budget.take(most_bytes, leaving=leaving)):
         return replace(tally, problem="the release logs more than ciwait reads")
+    lines = most_lines * size // most_bytes
     parameters = {"container": sample.container, "timestamps": "true", "tailLines": str(lines)}
     parameters["limitBytes"] = str(size)
     if tally.read_to:

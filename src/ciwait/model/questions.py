@@ -134,6 +134,7 @@ class ErrorSample(Question[ErrorTally]):
     split_at: float = field(compare=False)  # when the deploy began, if the pod is older
     ignored: tuple[str, ...] = ()
     is_alone: bool = field(default=True, compare=False)  # its pod has no other container
+    is_spare: bool = field(default=False, compare=False)  # the check can do without this read
 
 
 class LogRequest(NamedTuple):

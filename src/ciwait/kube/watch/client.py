@@ -34,7 +34,7 @@ _LATE = 5
 _LONG_WATCH = 3600
 _AFTER_AN_OUTAGE = 15  # a restarted API server denies everyone for a while
 
-_SAMPLED_LOGS = 48 << 20
+_SAMPLED_LOGS, _LEAST_SAMPLE, _SAMPLES_AHEAD = 48 << 20, 8 << 10, 32
 _NOT_FOUND = re.compile(r'\S+ ".+" not found')
 _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
 _METADATA = "application/json;as=PartialObjectMetadata{};g=meta.k8s.io;v=v1"
@@ -47,12 +47,16 @@ class ByteBudget:
         self._size = self._left = size
         self._lock = threading.Lock()
 
-    def allows(self, size: int, *, is_spare: bool) -> bool:
-        """Takes that much. A read that the run can do without leaves half for the others."""
+    def take(self, wanted: int, *, leaving: float) -> int:
+        """Grants less as it runs low, so that a large release gets shorter samples, not none.
+
+        `leaving`: the share of the whole that is kept for reads that matter more.
+        """
         with self._lock:
-            is_allowed = self._left - size >= (self._size // 2 if is_spare else 0)
-            self._left -= size if is_allowed else 0
-            return is_allowed
+            size = min(wanted, int(self._left - leaving * self._size) // _SAMPLES_AHEAD)
+            size = size if size >= _LEAST_SAMPLE else 0
+            self._left -= size
+            return size
 
     def give_back(self, size: int) -> None:
         with self._lock:

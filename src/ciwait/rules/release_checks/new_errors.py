@@ -1,6 +1,7 @@
 """New errors: the release keeps logging an error that the old pods did not."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
@@ -82,7 +83,7 @@ def _read_the_old_pods(checked: Checked) -> None:
         is_worth_more = tally and sample.uid in being_replaced and not tally.denied
         pause = _BETWEEN_LAST_READS if sample.uid in leaving else _BETWEEN_OLD_READS
         if not tally or (is_worth_more and scene.reached(checked.time_of(tally.at) + pause)):
-            scene.snapshot.ask(sample)
+            scene.snapshot.ask(replace(sample, is_spare=bool(tally)))
 
 
 def _watch(samples: dict[ErrorSample, Pod], checked: Checked) -> Shortfall | tuple[Flaw, ...]:
