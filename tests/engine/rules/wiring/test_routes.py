@@ -145,7 +145,7 @@ def test_a_route_whose_backend_has_no_endpoints_gets_a_warning(release, cluster)
 
 
 def test_a_global_service_may_have_its_pods_elsewhere(release):
-    metadata = {"annotations": {"service.cilium.io/global": "true"}}
+    metadata = {"annotations": {"service.cilium.io/global": "True"}}
     assert "has no pods" in release(service(metadata=metadata), ingress()).finish(0).log
 
 
