@@ -74,7 +74,7 @@ CASES = {
         ("password",),
     ),
     "stateful set": Case(
-        [api(kind="StatefulSet", env={"STOPS_IN": 3}), service()],
+        [api(kind="StatefulSet"), service()],
         [api(kind="StatefulSet", env={"FAILS": 1, "FORMAT": "java"})],
         "new-errors",
         ("IllegalStateException",),
@@ -89,7 +89,7 @@ CASES = {
         ("ConfigMap/settings",),
     ),
     "recreate": Case(
-        [api(env={"STOPS_IN": 3}, **RECREATE), service()],
+        [api(**RECREATE), service()],
         [api(env={"STARTS_IN": 8}, **RECREATE)],
         None,
         ("Service/web had no ready pod for", "Recreate"),

@@ -119,6 +119,7 @@ class DeployFacts:
     has_changed_anything: bool
     action: Callable[[Kind, str, str], Action | None]  # by kind, namespace and name
     changed_services: Callable[[str], Sequence[str]]  # or removed ones, by namespace
+    old_pods: Mapping[str, tuple[Pod, ...]]  # by workload's uid, as seen before its wait began
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,7 +90,6 @@ class Handler(BaseHTTPRequestHandler):
 def stop(*_):
     for _ in range(int(setting("ERRORS_AT_EXIT", 0))):
         logging.error("connection pool closed with work outstanding")
-    time.sleep(float(setting("STOPS_IN", 0)))
     sys.exit(0)
 
 

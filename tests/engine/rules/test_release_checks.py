@@ -269,6 +269,13 @@ def test_recreate_gets_a_warning_with_the_seconds(deploy):
     assert "Service/web had no ready pod for 10s, since its strategy is Recreate" in warnings(run)
 
 
+def test_a_pod_that_goes_at_once_has_its_log_read_before_anything_slower(deploy, cluster):
+    recreate = {"spec": {"strategy": {"type": "Recreate"}}, "linger": 0.8}
+    cluster.faults.delay("Service", "ReplicaSet", "Event", by=2)
+    run = deploy(web(play=serves(log=NO_DATABASE), **recreate), before=[web(V1, **recreate)])
+    blames(run, 1, "new-errors", "the old pods never logged it")
+
+
 def test_a_wait_on_a_named_object_takes_no_longer(ciwait, site):
     site.apply(web(play=serves(log=NO_DATABASE)))
     assert ciwait("deploy/web").finish(0).seconds < 7.1

@@ -19,9 +19,11 @@ from ciwait.model.errors import InputError
 from ciwait.model.kinds import CONFIG_MAP, SECRET, SERVICE, SERVICE_ACCOUNT, Kind
 from ciwait.model.objects import Obj, was_written_since
 from ciwait.model.plan import Plan
+from ciwait.model.pods import Pod, is_workload
 from ciwait.release.member_waits import demands_of, for_health_alone, wait_for_member
 from ciwait.release.members import Effect, Member, ObjectPath, helm_release_of, merged
 from ciwait.rules.kinds.record import is_helm_hook
+from ciwait.rules.release_checks.old_pods import find_old_pods, log_samples
 from ciwait.rules.scene import Action, DeployFacts
 
 _Members = dict[ObjectPath, Member]
@@ -44,6 +46,7 @@ class Release:
         self._observed: dict[Cluster, _Members] = {}
         self._changed: dict[tuple[Cluster, ObjectPath], Obj] = {}  # of what workloads refer to
         self._has_written = False
+        self._old_pods: dict[str, tuple[Pod, ...]] = {}
         self._skips = plan.skips
         self._named_releases = {wait.release for wait in own if wait.is_for_a_release}
 
@@ -93,6 +96,7 @@ class Release:
             has_changed_anything=self._has_written,
             action=action,
             changed_services=changed_services,
+            old_pods=self._old_pods,
         )
 
     def changed(self, cluster: Cluster) -> Iterator[Obj]:
@@ -121,6 +125,17 @@ class Release:
         for listener in self.listeners:
             listener.touch()
 
+    def read_old_logs(self, obj: Obj, kind: Kind, look: Look) -> None:
+        """Ahead of its wait's other reads: a lone pod can be gone 0.4 s after the change."""
+        is_compared = is_workload(obj) and not (self.options.only_named or self.options.since)
+        if not (is_compared and obj.uid and self._is_selected(obj)) or obj.uid in self._old_pods:
+            return
+        wait = wait_for_member(obj, kind, self.options.template, self._skips)
+        if not wait.skip and (pods := find_old_pods(obj, look.scene)):
+            self._old_pods[obj.uid] = pods
+            for sample in log_samples(pods, wait, look.scene.deploy):
+                look.cluster.inquiries.ask(sample, linger=False)
+
     def add(self, obj: Obj, kind: Kind, member: Member, look: Look) -> None:
         """`obj` has only a name if it is not there, or may not be read."""
         self._note_change(obj, kind, member, look)
@@ -132,7 +147,7 @@ class Release:
         if self.options.only_named and not is_of_a_named_release:
             return
         template = self.options.template
-        if obj.uid and not parse_selector(",".join(template.selectors)).matches(obj.labels):
+        if obj.uid and not self._is_selected(obj):
             self.left_out += 1
             return
         wait = wait_for_member(obj, kind, template, self._skips)
@@ -153,16 +168,16 @@ class Release:
         with suppress(InputError):  # a stranger's annotation is no fault of this run's
             annotated = wait_for_member(obj, kind, template, self._skips)
             wait = replace(for_health_alone(annotated), is_bystander=True)
-            is_selected = parse_selector(",".join(self.options.template.selectors)).matches(
-                obj.labels
-            )
             if (
                 wait.blocking
                 and not wait.skip
-                and is_selected
+                and self._is_selected(obj)
                 and not self.waits.covers(wait, look.cluster)
             ):
                 self.waits.add(wait, obj.uid, look, partial(Bystander, is_linked=is_linked))
+
+    def _is_selected(self, obj: Obj) -> bool:
+        return parse_selector(",".join(self.options.template.selectors)).matches(obj.labels)
 
     def _note_change(self, obj: Obj, kind: Kind, member: Member, look: Look) -> None:
         assert look.scene.deploy

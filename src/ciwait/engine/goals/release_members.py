@@ -53,6 +53,9 @@ class ReleaseMembers(Goal):
         # A watch that was open before may still show the old version.
         written = (member.at for member in due if not member.only_if_of or release.is_complete)
         look.snapshot.require_read_since(max(written, default=-inf))
+        for member, objects in found:
+            for kind, obj in objects if member.effect is Effect.WRITTEN else ():
+                release.read_old_logs(obj, kind, look)
         for member in set(pending).difference(due):
             self._open_reads(member, look)
         if look.snapshot.loading:

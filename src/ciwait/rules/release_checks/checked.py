@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from math import inf
 from typing import NamedTuple
 
 from ciwait.model.assessment import Finding
@@ -12,9 +11,8 @@ from ciwait.model.pods import Pod, is_workload
 from ciwait.model.shapes import Json, as_map, as_maps, dig
 from ciwait.rules.kinds.service import selector_of, selects
 from ciwait.rules.kinds.table import pods_of
+from ciwait.rules.release_checks.old_pods import find_old_pods, ran_before
 from ciwait.rules.scene import Scene, Stretch
-
-_MOST_OLD_PODS = 2
 
 
 class _OldPods(NamedTuple):
@@ -48,19 +46,18 @@ class Checked:
     @cached_property
     def old_pods(self) -> tuple[Pod, ...]:
         """A few that worked before the deploy, as they were first seen. They may be gone."""
-        if not (self.deploy and self.deploy.has_baseline):
+        if not (self.deploy and self.deploy.has_baseline and is_workload(self.obj)):
             return ()
         known = self.scene.recall(_OldPods, self.obj.uid)
         if known is None:
-            worked = (p for p in self.all_pods if p.ready or (p.deleting and not p.restarts))
-            earlier = sorted(filter(self.ran_before, worked), key=lambda pod: pod.deleting)
-            self.scene.remember(known := _OldPods(tuple(earlier[:_MOST_OLD_PODS])), self.obj.uid)
+            pods = self.deploy.old_pods.get(self.obj.uid) or find_old_pods(self.obj, self.scene)
+            self.scene.remember(known := _OldPods(pods), self.obj.uid)
         return known.pods
 
     @cached_property
     def new_pods(self) -> list[Pod]:
         """The oldest first."""
-        new = (pod for pod in self.finding.pods if not self.ran_before(pod))
+        new = (pod for pod in self.finding.pods if not ran_before(pod, self.deploy))
         return sorted(new, key=lambda pod: (pod.created or 0, pod.name))
 
     @cached_property
@@ -68,12 +65,6 @@ class Checked:
         labels = as_map(dig(self.template, "metadata", "labels"))
         found = self.scene.snapshot.find_if_allowed(Query(SERVICE, self.obj.namespace)) or ()
         return [each for each in found if selects(selector_of(each), labels) and not each.deleting]
-
-    def ran_before(self, pod: Pod) -> bool:
-        if not (self.deploy and self.deploy.has_baseline):
-            return False
-        began = int(self.deploy.began)
-        return (pod.created or 0) < began or any((c.started or inf) < began for c in pod.containers)
 
     def was_changed(self, kind: Kind, obj: Obj) -> bool:
         """By the deploy. Helm writes even what stays the same, so the object's own times decide."""

@@ -14,12 +14,13 @@ from ciwait.model.text import counted
 from ciwait.rules.release_checks.callers import changed_service
 from ciwait.rules.release_checks.checked import Checked
 from ciwait.rules.release_checks.error_comparison import Baseline, NewError, compare
+from ciwait.rules.release_checks.old_pods import log_samples
 from ciwait.rules.release_checks.stays_up import proven_at
 from ciwait.rules.release_checks.took_effect import stale_config
 from ciwait.rules.scene import FirstValue, Scene
 from ciwait.rules.wiring.flaws import Breakage, Flaw, Oddity, Shortfall, Unchecked
 
-_MOST_PODS, _MOST_CONTAINERS, _MOST_WARNINGS = 3, 4, 2
+_MOST_PODS, _MOST_WARNINGS = 3, 2
 _AFTER_A_CHANGE = 10  # how long pods that were not replaced are watched
 _LONGEST_WATCH = 30  # beyond that, once a new error keeps coming
 _BETWEEN_READS, _BETWEEN_OLD_READS, _BETWEEN_LAST_READS = 3, 3, 1
@@ -45,7 +46,11 @@ def check(checked: Checked) -> Iterator[Flaw]:
     _read_the_old_pods(checked)
     pods = checked.new_pods[:_MOST_PODS] or list(checked.old_pods)
     has_cause = checked.new_pods or (checked.deploy and checked.deploy.has_changed_anything)
-    if not checked.is_ready or not has_cause or not (samples := _samples(pods, checked)):
+    if (
+        not checked.is_ready
+        or not has_cause
+        or not (samples := log_samples(pods, checked.wait, checked.deploy))
+    ):
         return
     outcome = _watch(samples, checked)
     if not isinstance(outcome, Shortfall):
@@ -53,24 +58,8 @@ def check(checked: Checked) -> Iterator[Flaw]:
     yield from (outcome,) if isinstance(outcome, Shortfall) else outcome
 
 
-def _samples(pods: Iterable[Pod], checked: Checked) -> dict[ErrorSample, Pod]:
-    deploy, wait = checked.deploy, checked.wait
-    return {
-        ErrorSample(
-            pod.namespace,
-            pod.name,
-            pod.uid,
-            container.spec.name,
-            container.restarts,
-            container.started or pod.created or 0,
-            deploy.began if deploy and checked.ran_before(pod) else 0,
-            wait.ignore_errors,
-            sum(each.spec.role != "init" for each in pod.containers) == 1,
-        ): pod
-        for pod in pods
-        for container in [c for c in pod.containers if c.spec.role != "init"][:_MOST_CONTAINERS]
-        if wait.logs.shows(container.spec.name)
-    }
+def _old_samples(checked: Checked) -> Iterable[ErrorSample]:
+    return log_samples(checked.old_pods, checked.wait, checked.deploy)
 
 
 def _read_the_old_pods(checked: Checked) -> None:
@@ -78,7 +67,7 @@ def _read_the_old_pods(checked: Checked) -> None:
     scene = checked.scene
     being_replaced = {pod.uid for pod in checked.all_pods} - {p.uid for p in checked.finding.pods}
     leaving = {pod.uid for pod in checked.all_pods if pod.deleting}
-    for sample in _samples(checked.old_pods, checked):
+    for sample in _old_samples(checked):
         tally = scene.snapshot.answer(sample)
         is_worth_more = tally and sample.uid in being_replaced and not tally.denied
         pause = _BETWEEN_LAST_READS if sample.uid in leaving else _BETWEEN_OLD_READS
@@ -140,7 +129,7 @@ def _ask(samples: Iterable[ErrorSample], not_before: float, scene: Scene) -> Non
 
 
 def _baseline(checked: Checked) -> Baseline:
-    answers = ((s, checked.scene.snapshot.answer(s)) for s in _samples(checked.old_pods, checked))
+    answers = ((s, checked.scene.snapshot.answer(s)) for s in _old_samples(checked))
     tallies = {sample: tally for sample, tally in answers if tally and tally.covered_to}
     return Baseline(tallies, were_replaced=bool(checked.new_pods))
 

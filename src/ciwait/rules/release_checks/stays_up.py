@@ -10,6 +10,7 @@ from ciwait.model.causes import Cause
 from ciwait.model.pods import Pod, Signature
 from ciwait.rules.pods.stability import SETTLE
 from ciwait.rules.release_checks.checked import Checked, ready_since
+from ciwait.rules.release_checks.old_pods import ran_before
 from ciwait.rules.scene import FirstValue
 from ciwait.rules.wiring.flaws import Flaw, Shortfall
 
@@ -44,7 +45,7 @@ def proven_at(checked: Checked) -> float:
         started = min(max(container.started or 0 for container in pod.containers), seen)
         return max(started + RUN_FOR, ready_since(pod, scene) + READY_FOR)
 
-    restarted = [pod for pod in pods if pod.restarts and not checked.ran_before(pod)]
+    restarted = [pod for pod in pods if pod.restarts and not ran_before(pod, checked.deploy)]
     return max([min(map(moment, pods)), *map(moment, restarted)])
 
 

@@ -87,7 +87,9 @@ def _selects_nothing(service: Obj, templates: Templates, scene: Scene) -> Iterat
         return
     shown = [near] if near else _worth_showing(matches)
     both_sides = f"{wanted}; {shown[0]}" if shown else f"{wanted}; no pod or workload has that"
-    is_global = any(service.annotations.get(key, "").lower() == "true" for key in _HAS_PODS_ELSEWHERE)
+    is_global = any(
+        service.annotations.get(key, "").lower() == "true" for key in _HAS_PODS_ELSEWHERE
+    )
     if not (near or uses) or not templates.complete or is_global:
         yield Oddity(f"has no pods: it {both_sides}")
         return
