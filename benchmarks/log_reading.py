@@ -13,6 +13,7 @@ from tests.support.servers.node import Node
 
 _A_MEGABYTE = [f"INFO order {number:05} shipped: {'x' * 150}" for number in range(5000)]
 _MOST_MEGABYTES, _LIMIT, _WATCHED_FOR = 250, 48 * 2**20 / 1e6, 10
+_NOISE = 1.05  # the same reads find more or fewer lines, by when they come
 
 
 class LogReading(Recorded):
@@ -22,11 +23,12 @@ class LogReading(Recorded):
                 (few, _), (many, usage) = (self._flooded(size, is_one) for size in (50, 500))
                 work = f"`run` on 50 and on 500 pods that log 1 MB a second, in {shape}"
                 shown = (
-                    f"{few:.0f} MB and {many:.0f} MB of logs, {usage.megabytes:.0f} MB of memory"
+                    f"{few:.1f} MB and {many:.1f} MB of logs, {usage.megabytes:.0f} MB of memory"
                 )
                 # Each workload needs a sample of its own, until the run's limit is reached.
-                most, target = (few, "no more bytes") if is_one else (_LIMIT, "48 MiB of logs")
-                is_met = 0 < round(many) <= round(most) and usage.megabytes <= _MOST_MEGABYTES
+                same = (few * _NOISE, "no more bytes, within 5%")
+                most, target = same if is_one else (_LIMIT, "48 MiB of logs")
+                is_met = 0 < many <= most and usage.megabytes <= _MOST_MEGABYTES
                 yield Row(work, "", shown, f"{target}, 250 MB", is_met)
 
     def _flooded(self, size, is_one):
