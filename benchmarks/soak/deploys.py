@@ -114,7 +114,7 @@ def deployment_crash_loops(stage, random):
     stage.create(manifests.deployment("web"))
     (pod,) = stage.new_pods("web")
     yield Expect(("deployment/web",), 1, cause)
-    for age in (40, 30, 10):
+    for age in (40, 30):  # a third death may already fail it
         stage.do(stage.pods.crash, pod, "panic: index out of range", age=age, **death)
     yield
     stage.keep_crashing(pod, "panic: index out of range", **death)
