@@ -5,7 +5,7 @@ import pytest
 from ciwait.release.calls import ApiRequest, Call, how_it_was_undone
 from tests.support.deploys import V1, V2
 from tests.support.manifests import config_map, deployment, resource
-from tests.support.virtual.commands import deploying
+from tests.support.virtual.commands import applying
 from tests.support.virtual.scripts import crashes, starts
 from tests.support.wiring import service
 
@@ -15,14 +15,7 @@ CRASHES = crashes(log="KeyError: 'URL'")
 @pytest.fixture
 def deploy(ciwait, cluster, site):
     def run(*objects, deleted=()):
-        def steps():
-            for obj in objects:
-                site.apply(obj)
-            for obj in deleted:
-                cluster.delete(obj)
-            yield 0
-
-        return ciwait(command=deploying(steps))
+        return ciwait(command=applying(site, *objects, deleted=deleted))
 
     site.settled()
     for obj in (service(), config_map("old")):

@@ -17,7 +17,7 @@ from tests.support.manifests import (
 )
 from tests.support.virtual.apps import says
 from tests.support.virtual.cluster import VirtualCluster
-from tests.support.virtual.commands import deploying
+from tests.support.virtual.commands import applying, deploying
 from tests.support.virtual.objects import merged
 from tests.support.virtual.scripts import cannot_pull, completes, crashes, starts
 
@@ -26,15 +26,6 @@ HOOK = annotated({"helm.sh/hook": "pre-upgrade"})
 OF_SHOP = annotated({"meta.helm.sh/release-name": "shop"})
 LONG = 200
 RECORDED_OR_OBSERVED = pytest.mark.parametrize("by", [None, "Terraform"])
-
-
-def applying(site, *objects, then=0, by=None):
-    def steps():
-        for obj in objects:
-            site.apply(obj)
-        yield then
-
-    return deploying(steps, by=by)
 
 
 def broken(name="web", **options):

@@ -4,19 +4,10 @@ import pytest
 
 from tests.support.deploys import V1, V2, blames, documents, remarks
 from tests.support.manifests import container, deployment, job, resource, stateful_set
-from tests.support.virtual.commands import deploying
+from tests.support.virtual.commands import applying
 from tests.support.virtual.scripts import cannot_pull, completes, crashes, script, starts
 
 NO_TABLE = "ERROR: relation orders does not exist"
-
-
-def upgrade(site, *objects, lasts=0):
-    def steps():
-        for obj in objects:
-            site.apply(obj)
-        yield lasts
-
-    return deploying(steps)
 
 
 def test_the_third_death_fails_it_unless_the_old_pods_die_too(ciwait, site):
@@ -37,7 +28,7 @@ def test_a_crash_that_ends_with_a_migration_passes(ciwait, cluster, site, named)
 
 
 def test_the_diagnosis_is_printed_while_the_command_goes_on(ciwait, cluster, site):
-    command = upgrade(site, deployment("web", play=crashes(log=NO_TABLE)), lasts=200)
+    command = applying(site, deployment("web", play=crashes(log=NO_TABLE)), then=200)
     ciwait.start(command=command).wait_for(r"^error\[crash-loop\]")
     assert cluster.timeline.now < 40
 
@@ -126,7 +117,7 @@ def elects(pods, pod, leader):
 def test_a_standby_passes_only_if_the_last_revision_had_one(ciwait, site):
     def release(image):
         spec = {"strategy": {"type": "Recreate"}}
-        return upgrade(
+        return applying(
             site, deployment("web", 2, image=image, play=elects(leader=[]), spec=spec, linger=2)
         )
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.deploys import V1, V2, blames, documents, remarks
 from tests.support.manifests import config_map, container, deployment, resource
-from tests.support.virtual.commands import deploying
+from tests.support.virtual.commands import applying
 from tests.support.virtual.scripts import crashes, script, starts
 
 LONG = 250
@@ -49,15 +49,8 @@ def deploy(ciwait, cluster, site):
             site.apply(obj)
         cluster.sleep(120)
         cluster.deployed_at = cluster.timeline.now
-
-        def steps():
-            for obj in objects:
-                site.apply(obj)
-            for obj in deleted:
-                cluster.delete(obj)
-            yield 0.5
-
-        return ciwait(*flags, command=deploying(steps), within=LONG)
+        command = applying(site, *objects, deleted=deleted, then=0.5)
+        return ciwait(*flags, command=command, within=LONG)
 
     cluster.deployed_at = inf
     return run

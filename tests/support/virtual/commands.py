@@ -23,6 +23,19 @@ def deploying(steps, *arguments, by=None):
     return ["deploy", name]
 
 
+def applying(site, *objects, deleted=(), then=0, by=None):
+    """A command that applies and deletes at once, and ends `then` seconds later."""
+
+    def steps():
+        for obj in objects:
+            site.apply(obj)
+        for obj in deleted:
+            site.cluster.delete(obj)
+        yield then
+
+    return deploying(steps, by=by)
+
+
 class VirtualProcess:
     errors, errors_include_output = "", False
 
