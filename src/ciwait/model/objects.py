@@ -14,6 +14,7 @@ _CONTROLLER = re.compile(
     r"|^(kubelet|kube-|k3s|deploy@|keda|flagger|karpenter|cilium|calico|pilot|olm|catalog)",
     re.IGNORECASE,
 )
+HELM_RELEASE, HELM_NAMESPACE = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
 TO_REACT = 30  # how long an operator may take to pass a change on
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ciwait.model.objects import Obj
+from ciwait.model.objects import HELM_NAMESPACE, HELM_RELEASE, Obj
 from ciwait.model.shapes import as_maps, dig
 from ciwait.rules.kinds.record import is_helm_hook
 
-_HELM = "meta.helm.sh/release-"
 _STARTED_BY_HAND = "cronjob.kubernetes.io/instantiate"
 _CLOCK_SLACK = 2  # timestamps are cut to the second, and news of a call comes a moment late
 
@@ -86,6 +85,6 @@ def is_controlled(obj: Obj) -> bool:
 
 
 def helm_release_of(obj: Obj) -> HelmReleaseName | None:
-    name = obj.annotations.get(f"{_HELM}name")
-    namespace = obj.annotations.get(f"{_HELM}namespace", obj.namespace)
+    name = obj.annotations.get(HELM_RELEASE)
+    namespace = obj.annotations.get(HELM_NAMESPACE, obj.namespace)
     return HelmReleaseName(namespace, name) if name else None

@@ -12,8 +12,8 @@ from ciwait.model.assessment import Fault, Finding, deaths
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import EVENT
 from ciwait.model.records import Detail, Diagnosis
-from ciwait.rules.diagnosis.case import Case
-from ciwait.rules.diagnosis.diagnose import diagnose, kubectl
+from ciwait.rules.diagnosis.case import Case, kubectl
+from ciwait.rules.diagnosis.diagnose import diagnose
 
 # Evidence that takes longer than this is said to be missing.
 _PATIENCE, _LOG_PATIENCE = 2, 4.5

@@ -1,5 +1,6 @@
-"""What the sections of a diagnosis are given."""
+"""What the sections of a diagnosis are given, and the kubectl commands that they suggest."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -11,6 +12,7 @@ from ciwait.model.objects import Obj
 from ciwait.model.plan import Wait
 from ciwait.model.pods import Pod
 from ciwait.model.questions import LogExcerpt
+from ciwait.model.records import Detail
 from ciwait.rules.pods.revisions import Lineage
 from ciwait.rules.scene import Scene
 
@@ -77,3 +79,12 @@ class AboutHeld:
     def unready_pod(self) -> Pod | None:
         pods = self.findings[0].pods
         return next((pod for pod in pods if not pod.ready and pod is not self.obj), None)
+
+
+def kubectl(context: str, namespace: str, *arguments: str, label: str = "next") -> Detail:
+    words = ["kubectl"]
+    if context:
+        words += ("--context", context)
+    if namespace:
+        words += ("-n", namespace)
+    return Detail(label, shlex.join((*words, *arguments)))

@@ -1,7 +1,6 @@
 """Why a wait did not pass, for someone who has no access to the cluster."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -25,17 +24,8 @@ from ciwait.rules.diagnosis import (
     wait_state,
     way_back,
 )
-from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case
+from ciwait.rules.diagnosis.case import AboutFault, AboutHeld, AboutWait, Case, kubectl
 from ciwait.rules.scene import Scene
-
-
-def kubectl(context: str, namespace: str, *arguments: str) -> Detail:
-    words = ["kubectl"]
-    if context:
-        words += ("--context", context)
-    if namespace:
-        words += ("-n", namespace)
-    return Detail("next", shlex.join((*words, *arguments)))
 
 
 def for_a_fault(about: AboutFault) -> Iterator[Detail]:
@@ -83,7 +73,7 @@ def _describe(obj: Obj, case: Case) -> Detail:
     return kubectl(case.context, obj.namespace, "describe", word, obj.name)
 
 
-__all__ = ["Case", "diagnose", "kubectl"]
+__all__ = ["Case", "diagnose"]
 
 _About = TypeVar("_About")
 Sections = Sequence[Callable[[_About], Iterable[Detail]]]

@@ -2,21 +2,21 @@
 
 import shlex
 from collections.abc import Iterator
+from functools import partial
 from math import inf
 
 from ciwait.model.assessment import Finding
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import SECRET, Query
-from ciwait.model.objects import Obj
+from ciwait.model.objects import HELM_NAMESPACE, HELM_RELEASE, Obj
 from ciwait.model.pods import is_workload
 from ciwait.model.records import CLUSTER_STATE, GO_BACK, Detail
 from ciwait.model.shapes import as_count
 from ciwait.model.text import counted
-from ciwait.rules.diagnosis.case import AboutWait
+from ciwait.rules.diagnosis.case import AboutWait, kubectl
 from ciwait.rules.diagnosis.changes import earlier_revision
 from ciwait.rules.kinds.table import pods_of
 
-_HELM = "meta.helm.sh/release-"
 _FOLLOWS_GIT = ("argocd.argoproj.io/", "toolkit.fluxcd.io/")  # in its labels or annotations
 _WAS_DEPLOYED = ("deployed", "superseded")
 
@@ -52,25 +52,19 @@ def _way_back(finding: Finding, about: AboutWait) -> Iterator[Detail]:
     is_synced = any(tool in mark for mark in marks for tool in _FOLLOWS_GIT)
     failing = [fault.obj for _, fault in case.faults]
     before = earlier_revision(obj, failing, about.scene, case.lookups)
-    kubectl = [
-        "kubectl",
-        *(["--context", case.context] if case.context else []),
-        "-n",
-        obj.namespace,
-    ]
+    go_back = partial(kubectl, case.context, obj.namespace, label=GO_BACK)
     if case.assessment.cause == Cause.SCALED_TO_ZERO:
-        yield Detail(GO_BACK, shlex.join([*kubectl, "scale", obj.ref.lower(), "--replicas=1"]))
+        yield go_back("scale", obj.ref.lower(), "--replicas=1")
     elif is_synced or case.query.kind.name in ("Application", "Kustomization", "HelmRelease"):
         yield Detail("note", "to go back, revert the commit: a sync would undo a rollback by hand")
-    elif f"{_HELM}name" in obj.annotations:
+    elif HELM_RELEASE in obj.annotations:
         yield from _by_helm(obj, before.last_worked if before else inf, about)
     elif before and not before.was_ready and _old_pods_fail_too(obj, about):
         yield Detail(
             "note", f"going back may not help: revision {before.number} is not ready either"
         )
     elif before and _has_new_pods(finding, about):
-        undo = ["rollout", "undo", obj.ref.lower(), f"--to-revision={before.number}"]
-        yield Detail(GO_BACK, shlex.join([*kubectl, *undo]))
+        yield go_back("rollout", "undo", obj.ref.lower(), f"--to-revision={before.number}")
 
 
 def _old_pods_fail_too(workload: Obj, about: AboutWait) -> bool:
@@ -86,7 +80,7 @@ def _has_new_pods(finding: Finding, about: AboutWait) -> bool:
 
 def _by_helm(obj: Obj, last_worked: float, about: AboutWait) -> Iterator[Detail]:
     """With a number, since Helm's own choice is the last revision even if that one failed."""
-    release, namespace = (obj.annotations.get(_HELM + key, "") for key in ("name", "namespace"))
+    release, namespace = (obj.annotations.get(key, "") for key in (HELM_RELEASE, HELM_NAMESPACE))
     query = Query(SECRET, namespace, labels=f"owner=helm,name={release}")
     records = about.case.lookups.find(query)
     numbers = {as_count(each.labels.get("version")): each for each in records or ()}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ciwait.model.causes import Cause
 from ciwait.model.kinds import RELEASERS, Query, built_in
-from ciwait.model.objects import Obj, Writer, is_controller
+from ciwait.model.objects import HELM_RELEASE, Obj, Writer, is_controller
 from ciwait.model.pods import is_workload
 from ciwait.model.shapes import dig
 from ciwait.rules.kinds.service import pods_behind
@@ -60,7 +60,7 @@ def _is_meant(setter: Writer | None, checked: Checked) -> bool:
     ):
         return True
     # `kubectl scale` to zero leaves the field with no owner, and an equal value takes none.
-    if "meta.helm.sh/release-name" in obj.annotations:  # a chart leaves it out only for these
+    if HELM_RELEASE in obj.annotations:  # a chart leaves it out only for these
         return not _is_autoscaled(obj, checked.scene, _AUTOSCALERS)
     return obj.was_applied_at_zero
 
