@@ -137,3 +137,4 @@ def main(argv):
 
 if __name__ == "__main__":
     main(sys.argv[1:])
+    os._exit(0)  # rattler's threads can crash Python's own shutdown just after an install
