@@ -195,7 +195,8 @@ def test_sigint_ends_with_the_script_whatever_it_left_in_the_background(ciwait):
 
 
 def test_killing_ciwait_ends_the_deploy_too(ciwait):
-    run = script(ciwait, "sleep 60 & echo child $!; wait")
+    # Its stderr is relayed only once ciwait has finished starting it.
+    run = script(ciwait, "sleep 60 & echo child $! >&2; wait")
     child = psutil.Process(int(run.wait_for(r"child (\d+)")[1]))
     run.process.kill()
     eventually(lambda: not child.is_running() or child.status() == "zombie", "its end", 10)
